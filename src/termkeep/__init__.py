@@ -1,0 +1,1 @@
+"""Persistent, interactive terminals for AI agents and the people who watch them."""

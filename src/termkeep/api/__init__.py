@@ -1,0 +1,1 @@
+"""The operations, replies and errors, declared once for every interface."""

@@ -1,0 +1,1 @@
+"""The command line: it parses and presents, and decides nothing."""

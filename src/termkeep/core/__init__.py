@@ -1,0 +1,1 @@
+"""Terminal logic with no I/O: bytes in, text and events out."""

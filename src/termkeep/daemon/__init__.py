@@ -1,0 +1,1 @@
+"""The process that owns the terminals and carries out the operations."""

@@ -1,0 +1,1 @@
+"""The operating system, behind `interface.py`. Every platform check lives in this package."""

@@ -1,0 +1,144 @@
+"""What the daemon needs from an operating system."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+
+@dataclass(slots=True)
+class Launch:
+    """A program to start on a new PTY. `argv[0]` is looked up on `env`'s PATH."""
+
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+    cols: int
+    rows: int
+    umask: int | None = None
+    limits: dict[str, list[int]] = field(default_factory=dict)
+    # When set, standard input is these bytes and then end of file, instead of the PTY.
+    stdin: bytes | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class Modes:
+    """How the line discipline treats what is typed."""
+
+    canonical: bool
+    echo: bool
+
+
+@dataclass(slots=True, frozen=True)
+class Process:
+    pid: int
+    argv: list[str]
+
+
+@dataclass(slots=True, frozen=True)
+class Scene:
+    """What the terminal shows, as evidence for or against a prompt."""
+
+    prompt: str  # the cursor's line, up to the cursor
+    alternate_screen: bool
+    cursor_visible: bool
+    bracketed_paste: bool
+    quiet: float  # seconds since the last output or input
+    answered: bool  # there has been output since the last input
+    remote: bool  # the command runs in an inner shell that is behind a relay
+
+
+@dataclass(slots=True, frozen=True)
+class Asking:
+    """The foreground job waits to be answered."""
+
+    kind: Literal["line", "password", "keys"]
+    certain: bool
+    reader: Process | None = None  # the process that reads the terminal, where known
+
+
+class InputProbe(Protocol):
+    def typing(self) -> None:
+        """Input is about to be written: until the job has taken it, its state is stale."""
+
+    def check(self, scene: Scene) -> Asking | None:
+        """The verdict at this moment. Cheap enough to call on the loop."""
+
+
+class Pty(Protocol):
+    """The daemon's end of one launch. `key` names it to the keeper, across daemons."""
+
+    key: str
+    pid: int
+    probe: InputProbe
+
+    def watch(self, on_readable: Callable[[], None]) -> None:
+        """Call back on the loop whenever `read` has something to say."""
+
+    def read(self) -> bytes | None:
+        """One bounded batch of output, without blocking: empty if none yet, None at its end."""
+
+    @property
+    def unwritten(self) -> int:
+        """Bytes of input that are still queued here."""
+
+    def write(self, data: bytes) -> None:
+        """Queue input. Lines longer than the canonical limit arrive whole."""
+
+    async def written(self) -> None:
+        """Return once the queue is empty, or can never be."""
+
+    def modes(self) -> Modes | None:
+        """None where the system does not tell."""
+
+    def resize(self, cols: int, rows: int) -> None: ...
+
+    def interrupt(self) -> None:
+        """Ctrl-C, also when the input queue is full. Input that is still queued is dropped."""
+
+    def foreground(self) -> list[Process]:
+        """The foreground job, leader first. At a shell's prompt that is the shell."""
+
+    def signal_foreground(self, name: str, spare: int | None = None) -> None:
+        """Signal the foreground job but for the process `spare`. Raises InvalidArgs."""
+
+    async def ports(self) -> list[int]:
+        """The TCP ports on which this launch's processes listen, in order."""
+
+    def close(self) -> None:
+        """Give up the PTY, here and in the keeper."""
+
+
+class Keeper(Protocol):
+    """The daemon's link to the process that holds the PTYs and outlives it."""
+
+    pid: int
+    ptys: dict[str, Pty]  # by key; at first, those that an earlier daemon left
+    blob: bytes  # what an earlier daemon gave to `keep_blob`
+
+    def listen(self, on_exit: Callable[[str, int], None], on_lost: Callable[[], None]) -> None:
+        """Report each first program's exit (key, code or 128+N), and the keeper's death."""
+
+    def acknowledge(self, key: str) -> None:
+        """The exit is stored. Until then the keeper tells every new daemon of it."""
+
+    async def spawn(self, key: str, launch: Launch) -> Pty:
+        """Raises SpawnFailed, which names the program or the directory."""
+
+    async def processes(self, keys: list[str]) -> dict[str, list[Process]]:
+        """Every live process that these launches started, also after their PTYs were closed."""
+
+    async def end(self, keys: list[str], grace: float) -> list[Process]:
+        """HUP and TERM, then KILL after `grace` seconds. Returns those that cannot be signalled."""
+
+    def keep_blob(self, blob: bytes) -> None:
+        """Hold these bytes, in memory only, for the next daemon."""
+
+    def set_daemon_command(self, argv: list[str]) -> None:
+        """How the keeper starts the daemon from now on."""
+
+    async def shut_down(self) -> None:
+        """The keeper exits when this daemon does, instead of starting another."""
+
+    async def serve(self, protocol: Callable[[], asyncio.Protocol]) -> Callable[[], None]:
+        """Accept this user's clients. Returns the function that stops accepting."""

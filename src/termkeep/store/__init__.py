@@ -1,0 +1,1 @@
+"""What is kept on disk: output logs, terminals and commands."""
