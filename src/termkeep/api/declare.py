@@ -1,0 +1,95 @@
+"""How an operation is declared.
+
+A subclass of `Operation` is all that an interface knows of it: MCP schemas, CLI options, validation,
+Python signatures and the reference page are derived from its docstring and its fields. This is a
+small stand-in for `dataclasses`, whose import would take half of the CLI's start-up time.
+"""
+
+from types import UnionType
+from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
+
+R = TypeVar("R", covariant=True)
+REQUIRED: Any = object()
+
+
+class Param:
+    """One parameter. `name` and `type` come from the field that it is assigned to."""
+
+    name: str
+    type: Any
+
+    def __init__(
+        self,
+        help: str,
+        default: Any,
+        positional: bool,
+        choices: tuple[str, ...],
+        bounds: tuple[float, float] | None,
+    ) -> None:
+        self.help = help
+        self.default = default
+        self.positional = positional
+        self.choices = choices
+        self.bounds = bounds
+
+    @property
+    def required(self) -> bool:
+        return self.default is REQUIRED
+
+    @property
+    def kind(self) -> type:
+        """The type without its items: `list` for `list[str]`."""
+        kind: type = getattr(self.type, "__origin__", self.type)
+        return kind
+
+
+def param(
+    help: str,
+    *,
+    default: Any = REQUIRED,
+    kw_only: bool = True,
+    choices: tuple[str, ...] = (),
+    bounds: tuple[float, float] | None = None,
+) -> Any:
+    """Declare a field. With `kw_only=False` it is positional, in Python and on the command line."""
+    return Param(help, default, not kw_only, choices, bounds)
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(param,))
+class Operation(Generic[R]):
+    """The arguments of one call. `R` is its reply."""
+
+    name: ClassVar[str]
+    params: ClassVar[dict[str, Param]] = {}
+    # Changes nothing but the caller's own unread position, so it is safe to send again.
+    read_only: ClassVar[bool] = False
+    examples: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        words = "".join(f" {letter}" if letter.isupper() else letter for letter in cls.__name__)
+        cls.name = "_".join(words.lower().split())
+        own = {}
+        for name, annotation in cls.__annotations__.items():
+            own[name] = declared = getattr(cls, name)
+            declared.name = name
+            optional = isinstance(annotation, UnionType)
+            declared.type = annotation.__args__[0] if optional else annotation
+        cls.params = own | cls.params
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        positional = [name for name, declared in self.params.items() if declared.positional]
+        if len(values) > len(positional) or not named.keys().isdisjoint(positional[: len(values)]):
+            raise TypeError(f"{self.name}() takes by position, and once: {', '.join(positional)}")
+        # Unknown and missing names are left to the daemon, which validates for every interface.
+        self.given = dict(zip(positional, values, strict=False), **named)
+        for name, declared in self.params.items():
+            setattr(self, name, self.given.get(name, declared.default))
+
+    @classmethod
+    def summary(cls) -> str:
+        """The docstring's first paragraph: all that a model is told of the operation."""
+        return cls.paragraphs()[0]
+
+    @classmethod
+    def paragraphs(cls) -> list[str]:
+        return [" ".join(part.split()) for part in (cls.__doc__ or "").split("\n\n")]
