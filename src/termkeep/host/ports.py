@@ -1,0 +1,15 @@
+"""The TCP ports on which processes listen."""
+
+import contextlib
+
+import psutil
+
+
+def listening_ports(pids: list[int]) -> list[int]:
+    """Blocks. Processes that are gone, or closed to this user, count as having none."""
+    ports: set[int] = set()
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            connections = psutil.Process(pid).net_connections("tcp")
+            ports.update(c.laddr.port for c in connections if c.status == psutil.CONN_LISTEN)
+    return sorted(ports)
