@@ -1,0 +1,32 @@
+"""Where termkeep keeps its files.
+
+The XDG variables are not consulted: MCP clients strip them, and a client must find the same
+daemon however it was started.
+"""
+
+import os
+import sys
+
+if sys.platform == "win32":
+    _STATE, _CONFIG = r"~\AppData\Local\termkeep", r"~\AppData\Roaming\termkeep"
+elif sys.platform == "darwin":
+    _STATE = _CONFIG = "~/Library/Application Support/termkeep"
+else:
+    _STATE, _CONFIG = "~/.local/state/termkeep", "~/.config/termkeep"
+
+
+def home() -> str:
+    return _folder(_STATE)
+
+
+def config_file() -> str:
+    return os.path.join(_folder(_CONFIG), "config.toml")
+
+
+def daemon_errors(home: str) -> str:
+    """The file that takes the standard error of the latest daemon."""
+    return os.path.join(home, "daemon.err")
+
+
+def _folder(default: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("TERMKEEP_HOME") or default))
