@@ -1,0 +1,116 @@
+"""Finds, in a terminal's output, the marks of our shell hooks and the switches of screen.
+
+A mark is `ESC ] 133 ; KIND ; tk=NONCE.SHELL [; key=value]... BEL`, with `%XX` escapes in values.
+The nonce is the terminal's own, so no output can forge one. KIND is a word where other programs
+use a letter, so that emulators, which act on the letters, pass over ours.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+from urllib.parse import unquote
+
+Kind = Literal["prompt", "ready", "more", "start", "end", "hello", "feed"]
+
+MAX_FIELDS = 32_768  # bytes; room for the longest directory, escaped
+_MAX_MODES = 64
+_OPENER = b"\x1b]133;"
+_ALTERNATE_MODES = {b"47", b"1047", b"1049"}
+_UNFINISHED_MODES = re.compile(rb"\x1b(?:\[(?:\?[0-9;]{0,%d})?)?" % _MAX_MODES)
+_FIELDS = rb"[^\x07\x1b]{0,%d}" % MAX_FIELDS
+
+
+@dataclass(slots=True)
+class Mark:
+    """What a hooked shell says. `start` and `end` are the offsets of the mark's own bytes."""
+
+    kind: Kind
+    shell: int
+    start: int
+    end: int
+    number: int | None = None
+    status: int | None = None
+    cwd: str | None = None
+    text: str | None = None
+    dialect: str | None = None
+    pid: int | None = None
+    where: str | None = None
+    # On `ready`: this shell gives no `start` mark to what is typed, so the echo has to tell.
+    by_echo: bool = False
+
+
+@dataclass(slots=True)
+class ScreenSwitch:
+    """A program asked for the alternate screen, or for the main one."""
+
+    alternate: bool
+    start: int
+    end: int
+
+
+class Scanner:
+    """Bytes in, events out. However the bytes are split, the events are the same."""
+
+    def __init__(self, nonce: str, offset: int) -> None:
+        self.settled = offset  # everything before this offset has been judged
+        self._held = b""
+        tag = b";tk=%s." % nonce.encode()
+        kinds = [kind.encode() for kind in get_args(Kind)]
+        self._heads = [_OPENER + kind + tag for kind in kinds]
+        head = rb"\]133;(%s)%s" % (b"|".join(kinds), re.escape(tag))
+        self._unfinished_mark = re.compile(rb"\x1b%s[0-9]{0,9}(?:;%s)?" % (head, _FIELDS))
+        self._sequence = re.compile(
+            rb"\x1b(?:%s([0-9]{1,9})(?:;(%s))?\x07|\[\?(?=[0-9;]*4[79])([0-9;]{1,%d})([hl])|c)"
+            % (head, _FIELDS, _MAX_MODES)
+        )
+
+    def feed(self, data: bytes) -> list[Mark | ScreenSwitch]:
+        data = self._held + data
+        base = self.settled
+        last_escape = data.rfind(b"\x1b")
+        self._held = self._unfinished(data, last_escape) if last_escape >= 0 else b""
+        self.settled += len(data) - len(self._held)
+        # Colours are most of the escapes in a flood, and these searches skip them fastest.
+        if last_escape < 0 or not (
+            (b"]" in data and _OPENER in data)
+            or (b"?" in data and b"\x1b[?" in data)
+            or b"\x1bc" in data
+        ):
+            return []
+        events = (_event(match, base) for match in self._sequence.finditer(data))
+        return [event for event in events if event]
+
+    def _unfinished(self, data: bytes, at: int) -> bytes:
+        """The bytes from `at` on, if more of them could make an event."""
+        if _UNFINISHED_MODES.fullmatch(data, at):
+            return data[at:]
+        if data.startswith(b"]", at + 1):
+            tail = data[at:]
+            if self._unfinished_mark.fullmatch(tail) or any(
+                head.startswith(tail) for head in self._heads
+            ):
+                return tail
+        return b""
+
+
+def _event(match: re.Match[bytes], base: int) -> Mark | ScreenSwitch | None:
+    kind, shell, fields, modes, action = match.groups()
+    start, end = base + match.start(), base + match.end()
+    if kind is None:
+        if modes is not None and _ALTERNATE_MODES.isdisjoint(modes.split(b";")):
+            return None
+        return ScreenSwitch(action == b"h", start, end)
+    mark = Mark(cast(Kind, kind.decode()), int(shell), start, end)
+    for field in fields.decode(errors="replace").split(";") if fields else ():
+        key, _, value = field.partition("=")
+        if not value:
+            continue
+        if key in ("number", "status", "pid"):
+            if not re.fullmatch(r"-?[0-9]{1,18}", value):
+                return None
+            setattr(mark, key, int(value))
+        elif key in ("cwd", "text", "dialect", "where"):
+            setattr(mark, key, unquote(value))
+        elif key == "by_echo":
+            mark.by_echo = True
+    return mark

@@ -1,0 +1,138 @@
+"""What every supported shell provides, and the parts of that which they share."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from termkeep.api.errors import InvalidArgs
+
+SCRIPTS = Path(__file__).parent
+# A key that no keyboard has. The hooks bind it, in every editing mode, to emptying the line.
+CLEAR_KEY = b"\x1b[8765~"
+_SHOWN_LINES = 10
+_SHOWN_CHARACTERS = 1000
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNSAFE_BYTE = re.compile(rb"[^ -\[\]_-}]")
+
+
+@dataclass(slots=True)
+class Submission:
+    """One command. `cwd` and `env` hold for it alone."""
+
+    number: int
+    command: str
+    cwd: str | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    # Where the prompt ends and how wide the terminal is, to draw the command over the wrapper.
+    column: int = 0
+    cols: int = 120
+
+
+@dataclass(slots=True)
+class Delivery:
+    """`keys` are typed at a ready prompt, and `payload` when the shell sends a `feed` mark."""
+
+    keys: bytes
+    payload: bytes = b""
+
+
+class Dialect(ABC):
+    """A shell's language. Its script defines the hooks; this class speaks to them."""
+
+    name: ClassVar[str]
+    script: ClassVar[str]  # the hooks' file
+    marks_start: ClassVar[bool] = True  # whether typed commands get a `start` mark
+    clear: ClassVar[bytes] = CLEAR_KEY
+    # The lines that make the hooks run a request: from the folder, and from the payload.
+    run_file: ClassVar[str]
+    run_payload: ClassVar[str]
+    request_file: ClassVar[str] = "request"
+
+    @abstractmethod
+    def launch(
+        self, path: str, folder: Path, nonce: str, env: dict[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        """The argv and environment of the hooked interactive shell, whose id is 0."""
+
+    @abstractmethod
+    def assign(self, **values: str) -> str:
+        """Code that sets the hooks' variables of these names."""
+
+    @abstractmethod
+    def environment(self, env: dict[str, str]) -> str:
+        """`env` in the form that the script takes."""
+
+    @abstractmethod
+    def bootstrap(self, feed: str) -> str:
+        """A line that prints the mark whose body is `feed`, then reads a payload and runs it."""
+
+    def encode(self, code: str) -> bytes:
+        """Code as a payload that no terminal or relay acts on: printable, and ended by `^`."""
+        return escape(code) + b"^"
+
+    def submit(self, submission: Submission, folder: Path | None) -> Delivery:
+        """With no folder, nothing touches the disk and nothing is echoed."""
+        _check(submission)
+        line = self.run_file if folder else self.run_payload
+        request = self.assign(
+            number=str(submission.number),
+            command=submission.command,
+            cwd=submission.cwd or "",
+            env=self.environment(submission.env),
+            banner=_banner(submission, len(line)),
+        )
+        keys = self.clear + line.encode() + b"\r"
+        if folder is None:
+            return Delivery(keys, self.encode(request))
+        self.write(folder / self.request_file, request)
+        return Delivery(keys)
+
+    def install(self, nonce: str, shell: int) -> Delivery:
+        """Hooks a shell that is already running, and leaves no file on its side."""
+        line = self.bootstrap(f"133;feed;tk={nonce}.{shell}")
+        return Delivery(line.encode() + b"\r", self.encode(self.hooks(nonce, shell, None)))
+
+    def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
+        """The script, told who it is. Comments would only slow it on its way."""
+        code = re.sub(r"(?m)^\s*(#.*\n)?", "", (SCRIPTS / self.script).read_text("ascii"))
+        return self.assign(id=f"{nonce}.{shell}", folder=str(folder or "")) + code
+
+    def write(self, path: Path, code: str) -> None:
+        # A new file: some file systems flush to disk when an old one is truncated.
+        path.unlink(missing_ok=True)
+        path.write_bytes(to_bytes(code))
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def escape(code: str) -> bytes:
+    """Printable ASCII, without `^` or ssh's `~`, that `printf %b` turns back into `code`."""
+    return _UNSAFE_BYTE.sub(lambda match: b"\\0%03o" % match[0][0], to_bytes(code))
+
+
+def _check(submission: Submission) -> None:
+    if "\0" in "".join((submission.command, submission.cwd or "", *submission.env.values())):
+        raise InvalidArgs(
+            "A shell cannot take a NUL character in a command, a directory or a variable.",
+            "Have the command make it, as in printf '\\0'.",
+        )
+    for name in submission.env:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise InvalidArgs(
+                f"A shell cannot set a variable named {name!r}.",
+                "Use letters, digits and underscores, or put `env NAME=VALUE` before the command.",
+            )
+
+
+def _banner(submission: Submission, typed: int) -> str:
+    """Erases the echo of the wrapper and shows the command there, for people who watch."""
+    command = submission.command.rstrip()
+    shown = "\n".join(command[:_SHOWN_CHARACTERS].split("\n")[:_SHOWN_LINES])
+    if shown != command:
+        shown += " ..."
+    rows = (submission.column + typed) // submission.cols + 1
+    return f"\x1b[{rows}A\x1b[{submission.column + 1}G\x1b[J{_CONTROL.sub('?', shown)}\n"

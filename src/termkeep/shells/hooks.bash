@@ -1,0 +1,179 @@
+# termkeep's hooks for bash 3.2 and later. __tk_id and __tk_folder are set before this runs.
+# Marks go to descriptor 0, which is the terminal even after `exec >log`.
+
+# Turns off the options that would trace, export or trip over the hooks, until __tk_resume.
+__tk_suspend() {
+    __tk_options=${__tk_options-}${-//[^aevx]/}
+    set +aevx
+    export -n __tk_options __tk_last
+}
+__tk_suspend 2>/dev/null
+
+__tk_resume() {
+    local options=$__tk_options
+    __tk_options=
+    [[ -z $options ]] || set "-$options"
+}
+
+__tk_mark() { builtin printf '\e]133;%s;tk=%s%s\a' "$1" "$__tk_id" "${2-}" >&0; }
+
+__tk_return() { return "$1"; }
+
+# Loads a request, from the folder or from the terminal, and leaves the code to run in __tk_code.
+__tk_begin() {
+    __tk_last=$?
+    __tk_suspend
+    __tk_code= __tk_failed=
+    if [[ $1 == file ]]; then
+        builtin source "$__tk_folder/request"
+    else
+        IFS= builtin read -rsd^ -p $'\e]133;feed;tk='"$__tk_id"$'\a' __tk_code 2>&0
+        builtin printf -v __tk_code %b "$__tk_code"
+        builtin eval "$__tk_code"
+    fi
+    __tk_open=1 __tk_ended=
+    # The Up key then recalls the command and not the wrapper.
+    builtin history -s -- "${__tk_command:0:4096}"
+    __tk_unwrap
+    [[ $__tk_options != *x* ]] || builtin printf '\e[A' >&0
+    builtin printf %s "$__tk_banner" >&0
+    __tk_mark start ";number=$__tk_number"
+    __tk_code=$__tk_command
+    if [[ $__tk_cwd ]]; then
+        __tk_back=$PWD __tk_oldpwd=${OLDPWD-}
+        CDPATH= builtin cd -- "$__tk_cwd" 2>&0 || __tk_code='\builtin false'
+    fi
+    if [[ $__tk_options == *[vx]* ]]; then
+        __tk_code="{ __tk_resume; __tk_return $__tk_last &&:; } 2>/dev/null"$'\n'$__tk_code
+    fi
+    if [[ $__tk_env ]]; then
+        __tk_command=$__tk_code
+        __tk_code=$__tk_env'\command eval "$__tk_command"'
+    fi
+    [[ $__tk_options == *[vx]* ]] || __tk_resume
+    # No trap hears of a syntax error before `set -e` ends the shell, so the guard stands in.
+    if [[ $- == *e* ]] && ! builtin printf %s "$__tk_command" | "$BASH" -O extglob -n; then
+        set +e
+        __tk_options=e
+    fi
+    return "$__tk_last"
+}
+
+# The command runs at top level, so that `declare` and `set --` last. The loop is what `set -e`
+# and Ctrl-Z break out of. `builtin eval ... &&:` fails harmlessly, yet leaves `set -e` in force.
+__tk_run='&&:; } 2>/dev/null; for _ in 1; do \builtin eval "$__tk_code" && { :; } 2>/dev/null'
+__tk_run+='; done; { __tk_finish &&:; } 2>/dev/null'
+__tk_fed='{ __tk_begin payload '$__tk_run
+__tk_run='{ __tk_begin file '$__tk_run
+
+# `set -e` ends the command and spares the shell: leave each function, then the loop above.
+__tk_fails() {
+    [[ $__tk_open && $BASH_SUBSHELL == 0 && $-$__tk_options == *e* ]] || return 1
+    __tk_failed=${__tk_failed:-$1}
+    __tk_suspend
+}
+__tk_guard='{ if __tk_fails $?; then [[ -z ${BASH_SOURCE[0]+in}${FUNCNAME[0]+in} ]]'
+__tk_guard+=' || return "$__tk_failed"; break 9999; fi; } 2>/dev/null'
+
+__tk_end() {
+    __tk_last=${__tk_failed:-$1} __tk_ended=1
+    HISTFILE=/dev/null
+    if [[ $__tk_back ]]; then
+        builtin cd -- "$__tk_back" && OLDPWD=$__tk_oldpwd
+    fi
+    local cwd=${PWD-} code character
+    if [[ $cwd == *[%\;[:cntrl:]]* ]]; then
+        for code in 25 3b 07 09 0a 0d 18 1a 1b; do
+            builtin printf -v character "\\x$code"
+            cwd=${cwd//"$character"/%$code}
+        done
+    fi
+    if [[ $__tk_open && $__tk_folder ]]; then
+        builtin printf '%s %s %s\0' "$__tk_number" "$__tk_last" "${PWD-}" 1<>"$__tk_folder/status"
+    fi
+    __tk_open= __tk_failed= __tk_back= __tk_command= __tk_code= __tk_env=
+    __tk_mark end ";status=$__tk_last;cwd=$cwd"
+}
+
+# Follows a command from `run`, which may have replaced PROMPT_COMMAND.
+__tk_finish() {
+    __tk_last=$?
+    __tk_suspend
+    __tk_end "$__tk_last"
+    __tk_hook
+    return "$__tk_last"
+}
+
+# First in PROMPT_COMMAND. What the user's entries print belongs to the prompt.
+__tk_before_prompt() {
+    __tk_last=$?
+    __tk_suspend
+    [[ $__tk_ended ]] || __tk_end "$__tk_last"
+    [[ $__tk_drawing ]] || __tk_mark prompt
+    __tk_drawing=1
+    __tk_unwrap
+    return "$__tk_last"
+}
+
+# Last in PROMPT_COMMAND, when themes have set the prompts.
+__tk_after_prompt() {
+    [[ $__tk_drawing ]] || __tk_before_prompt
+    __tk_drawing= __tk_ended=
+    __tk_hook
+    __tk_unwrap
+    PS1=$__tk_prompt$PS1$__tk_ready PS2=$__tk_prompt$PS2$__tk_more PS0=$PS0$__tk_start
+    export -n PS0 PS1 PS2 PROMPT_COMMAND HISTFILE
+    __tk_resume
+}
+
+__tk_unwrap() {
+    PS0=${PS0-} PS1=${PS1-} PS2=${PS2-}
+    [[ $PS0$PS1$PS2 == *tk=* ]] || return 0
+    PS1=${PS1//"$__tk_prompt"} PS2=${PS2//"$__tk_prompt"}
+    PS1=${PS1//"$__tk_ready"} PS2=${PS2//"$__tk_more"} PS0=${PS0//"$__tk_start"}
+}
+
+# Puts the two hooks around whatever PROMPT_COMMAND now holds.
+__tk_hook() {
+    [[ ${PROMPT_COMMAND[*]-} != "$__tk_hooked" ]] || return 0
+    local first='{ __tk_before_prompt &&:; } 2>/dev/null' last='{ __tk_after_prompt; } 2>/dev/null'
+    local entry entries=()
+    for entry in ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"}; do
+        entry=${entry//"$first"/:}
+        entry=${entry//"$last"/:}
+        entry=${entry#$':\n'}
+        [[ $entry == : ]] || entries+=("${entry%$'\n:'}")
+    done
+    entries[0]=$first$'\n'${entries[0]:-:}
+    case $BASH_VERSION in
+        [34].* | 5.0.*) PROMPT_COMMAND=${entries[0]}$'\n'$last ;;
+        # An entry of its own outlasts `PROMPT_COMMAND=...`, which sets only the first.
+        *) PROMPT_COMMAND=("${entries[@]}" "$last") ;;
+    esac
+    __tk_hooked=${PROMPT_COMMAND[*]}
+}
+
+__tk_setup() {
+    __tk_open= __tk_ended= __tk_failed= __tk_back= __tk_drawing= __tk_hooked=none
+    __tk_prompt='\[\e]133;prompt;tk='$__tk_id'\a\]'
+    __tk_ready='\[\e]133;ready;tk='$__tk_id'\a\]'
+    __tk_more='\[\e]133;more;tk='$__tk_id'\a\]'
+    __tk_start='\e]133;start;tk='$__tk_id'\a'
+    case $BASH_VERSION in
+        # No PS0 before 4.4.
+        3.* | 4.[0-3].*) __tk_ready='\[\e]133;ready;tk='$__tk_id';by_echo=1\a\]' ;;
+    esac
+    export -n __tk_id __tk_folder __tk_aliases __tk_code
+    export -fn __tk_suspend
+    HISTFILE=/dev/null
+    bind -m emacs '"\e[8765~": kill-whole-line'
+    bind -m vi-insert '"\e[8765~": kill-whole-line'
+    bind -m vi-command '"\e[8765~": "i\e[8765~"'
+    __tk_hook
+}
+__tk_setup 2>/dev/null
+
+# The guard follows the user's own ERR trap, and has to reach into functions.
+__tk_trap() { [[ ${3-} == *__tk_fails* ]] || trap -- "${3:+$3$'\n'}$__tk_guard" ERR; }
+set -E
+eval "__tk_trap $(trap -p ERR)"

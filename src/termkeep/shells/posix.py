@@ -1,0 +1,15 @@
+"""The syntax that bash, zsh and the plain POSIX shells share."""
+
+from termkeep.shells.dialect import Dialect
+
+
+def quote(text: str) -> str:
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
+class Posix(Dialect):
+    def assign(self, **values: str) -> str:
+        return "".join(f"__tk_{name}={quote(value)}\n" for name, value in values.items())
+
+    def environment(self, env: dict[str, str]) -> str:
+        return "".join(f"{name}={quote(value)} " for name, value in env.items())
