@@ -1,7 +1,9 @@
 """Is the foreground job waiting to be answered? See docs/input-detection.md."""
 
+import os
 import sys
 
+from termkeep.host import features
 from termkeep.host.interface import InputProbe
 
 
@@ -9,12 +11,27 @@ def make_probe(master_fd: int, slave_path: str, pid: int) -> InputProbe:
     """The probe for a PTY whose first program is `pid`. It holds no descriptor of its own."""
     if sys.platform == "win32":
         raise NotImplementedError("Windows has no PTY descriptors: use guess()")
-    else:
-        from termkeep.host.probe.portable import PortableProbe
+    if _proc_tells():
+        from termkeep.host.probe.linux import LinuxProbe
 
-        return PortableProbe(master_fd)
+        return LinuxProbe(master_fd, slave_path, pid)
+    from termkeep.host.probe.portable import PortableProbe
+
+    return PortableProbe(master_fd)
 
 
 def describe() -> tuple[bool, str]:
     """Whether verdicts can be certain here, and why, or how to mend it."""
-    return False, "prompts are guessed from terminal modes, the cursor and quiet"
+    if sys.platform != "win32" and _proc_tells():
+        from termkeep.host.probe import abilities
+
+        return abilities.describe()
+    lack = "this kernel's /proc lacks `syscall` or `children`" if features.HAS_PROC else "no /proc"
+    return False, f"prompts are guessed from terminal modes, the cursor and quiet: {lack}"
+
+
+def _proc_tells() -> bool:
+    # Sandboxes such as gVisor have a /proc without these.
+    return features.HAS_PROC and all(
+        os.path.exists(f"/proc/thread-self/{name}") for name in ("syscall", "children")
+    )

@@ -27,7 +27,8 @@ _COMMAND = re.compile(
     re.VERBOSE,
 )
 _QUESTION = re.compile(
-    r"""\?\s*(?:[(\[].*[)\]])?[\s:›»]*$ | ^\?\ \S | [(\[]\s*y(?:es)?\s*[/,|]\s*no?\b.*[)\]][\s:]*$""",
+    r"""\?\s*(?:[(\[].*[)\]])?[\s:›»]*$ | ^\?\ \S
+      | [(\[]\s*y(?:es)?\s*[/,|]\s*no?\b.*[)\]][\s:]*$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ONE_KEY = re.compile(

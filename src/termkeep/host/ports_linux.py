@@ -1,0 +1,89 @@
+"""Listening ports on Linux: the processes' socket inodes, matched to the kernel's listeners."""
+
+import contextlib
+import os
+import socket
+import struct
+import sys
+from collections.abc import Iterator
+
+assert sys.platform == "linux"
+
+# From sock_diag(7) and netlink(7).
+_NETLINK_SOCK_DIAG = 4
+_SOCK_DIAG_BY_FAMILY = 20
+_REQUEST_DUMP = 0x301
+_NLMSG_ERROR, _NLMSG_DONE = 2, 3
+_TCP_LISTEN = 10
+_HEADER = struct.Struct("=IHHII")  # nlmsghdr
+_REQUEST = struct.Struct("=BBxxI48x")  # inet_diag_req_v2: family, protocol, states
+_LISTENER = struct.Struct("=4x2s62xI")  # inet_diag_msg: port (big-endian), inode
+
+
+def ports_of(pids: list[int]) -> set[int]:
+    # By network namespace: one process in it, and the sockets of all.
+    namespaces: dict[str, tuple[int, set[int]]] = {}
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            if inodes := _socket_inodes(pid):
+                namespaces.setdefault(_namespace(pid), (pid, set()))[1].update(inodes)
+    return {
+        port
+        for namespace, (pid, inodes) in namespaces.items()
+        for inode, port in _listeners(namespace, pid)
+        if inode in inodes
+    }
+
+
+def _socket_inodes(pid: int) -> set[int]:
+    inodes = set()
+    for fd in os.listdir(f"/proc/{pid}/fd"):
+        with contextlib.suppress(FileNotFoundError):
+            name = os.readlink(f"/proc/{pid}/fd/{fd}")
+            if name.startswith("socket:["):
+                inodes.add(int(name[8:-1]))
+    return inodes
+
+
+def _namespace(pid: int) -> str:
+    try:
+        return os.readlink(f"/proc/{pid}/ns/net")
+    except FileNotFoundError:
+        return ""  # a kernel without network namespaces
+
+
+def _listeners(namespace: str, pid: int) -> list[tuple[int, int]]:
+    """(inode, port) of each listener in the network namespace that `pid` is in."""
+    # Netlink is far cheaper, but answers for our own namespace only, and not on every kernel.
+    if namespace == _namespace(os.getpid()):
+        with contextlib.suppress(OSError):
+            return [*_ask_netlink(socket.AF_INET), *_ask_netlink(socket.AF_INET6)]
+    return [*_read_table(f"/proc/{pid}/net/tcp"), *_read_table(f"/proc/{pid}/net/tcp6")]
+
+
+def _ask_netlink(family: int) -> Iterator[tuple[int, int]]:
+    request = _REQUEST.pack(family, socket.IPPROTO_TCP, 1 << _TCP_LISTEN)
+    header = _HEADER.pack(_HEADER.size + len(request), _SOCK_DIAG_BY_FAMILY, _REQUEST_DUMP, 1, 0)
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as link:
+        link.settimeout(1)
+        link.send(header + request)
+        while True:
+            messages, at = link.recv(65536), 0
+            while at < len(messages):
+                length, kind, *_ = _HEADER.unpack_from(messages, at)
+                if kind in (_NLMSG_ERROR, _NLMSG_DONE):
+                    # A dump that fails, as without the tcp_diag module, says so in its last word.
+                    if error := -struct.unpack_from("=i", messages, at + _HEADER.size)[0]:
+                        raise OSError(error, os.strerror(error))
+                    return
+                port, inode = _LISTENER.unpack_from(messages, at + _HEADER.size)
+                yield inode, int.from_bytes(port, "big")
+                at += (length + 3) & ~3
+
+
+def _read_table(path: str) -> Iterator[tuple[int, int]]:
+    with contextlib.suppress(OSError), open(path, "rb") as table:
+        next(table, None)
+        for row in map(bytes.split, table):
+            if int(row[3], 16) == _TCP_LISTEN:
+                yield int(row[9]), int(row[1].rpartition(b":")[2], 16)
