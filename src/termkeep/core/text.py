@@ -1,0 +1,174 @@
+"""A terminal's output as the text that a person would read, with lines of any length."""
+
+import codecs
+import re
+from collections.abc import Callable
+
+from termkeep.core.rows import Rows
+
+# Control characters that print nothing and end no sequence.
+_SILENT = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b")) + b"\x7f"
+_FEEDS_AS_NEWLINES = bytes.maketrans(b"\v\f", b"\n\n")
+_C1_CONTROLS = re.compile("[\x80-\x9f]")
+
+# A newline ends every sequence, so one that is never closed costs a line and no more.
+_STRING = r"[\]PX^_][^\a\x1b\n]*+"
+_ACTION = r"\[[0-9;]{0,16}+[@A-HJKPX`abdefsu]|[78DEMc]"
+_IGNORED = re.compile(
+    rf"\x1b(?:\[[0-9;]*+m|(?!{_ACTION})(?:\[[ -?]*+[@-~]?|{_STRING}\a?|[ -/]*+[0-~]?))"
+)
+_UNFINISHED = re.compile(rf"\x1b(?:\[[ -?]*+|{_STRING}|[ -/]*+)\Z")
+_ACTIONS = re.compile(rf"(\r\r*|\x08\x08*|\x1b(?:{_ACTION}))")
+# Enough of an unfinished sequence to tell what it is. Longer ones are all ignored.
+SEQUENCE_HEAD = 64
+
+_ERASE_IN_ROW = (Rows.erase_right, Rows.erase_left, Rows.erase_row)
+_ESCAPES: dict[str, Callable[[Rows], None]] = {
+    "7": Rows.save_cursor,
+    "8": Rows.restore_cursor,
+    "D": lambda rows: rows.write("\n"),
+    "E": lambda rows: rows.write("\n"),
+    "M": lambda rows: rows.move_down(-1),
+    "c": lambda rows: rows.jump(None, 0),
+}
+
+
+def render(data: bytes, context: bytes = b"", final: bool = True) -> str:
+    """The text that `data` adds to `context`, the bytes before it, which were delivered already.
+
+    A line of the context is given again if `data` redrew it. A character or sequence that is split
+    belongs to the piece that completes it; if `final`, an unfinished character becomes U+FFFD.
+    """
+    renderer = Renderer(context)
+    renderer.feed(data)
+    return renderer.finish(final)
+
+
+def unfinished_sequence(data: bytes) -> bytes:
+    """The start of the escape sequence that `data` ends in, if it ends in one."""
+    start = data.rfind(b"\x1b")
+    if start >= 0 and _UNFINISHED.match(data[start:].decode("latin-1")):
+        return data[start : start + SEQUENCE_HEAD]
+    return b""
+
+
+def unfinished_character(data: bytes) -> bytes:
+    tail = data[-3:]
+    return tail[codecs.utf_8_decode(tail, "replace", False)[1] :]
+
+
+class Renderer:
+    """Renders a stream piece by piece, in bounded memory if it is drained."""
+
+    def __init__(self, context: bytes = b"") -> None:
+        self._rows = Rows()
+        self._character = b""
+        self._sequence = ""
+        if context:
+            self.feed(context)
+            self._rows.mark_delivered()
+
+    def feed(self, data: bytes) -> None:
+        text = self._decode(data)
+        if "\x1b" in text:
+            text = _IGNORED.sub("", self._hold_unfinished_sequence(text))
+        text = text.replace("\a", "")
+        rows = self._rows
+        if "\r" not in text and "\b" not in text and rows.appending:
+            # Compilers and grep follow each colour with an erase, which has nothing to erase.
+            plain = text.replace("\x1b[K", "") if "\x1b" in text else text
+            if "\x1b" not in plain:
+                rows.write(plain)
+                return
+        parts = iter(_ACTIONS.split(text))
+        if first := next(parts):
+            rows.write(first)
+        for action, printed in zip(parts, parts, strict=True):
+            _act(rows, action)
+            if printed:
+                rows.write(printed)
+
+    def drain(self) -> str:
+        """Hands over the text that later output can no longer change."""
+        return self._rows.drain()
+
+    def peek(self) -> str:
+        """The text after what `drain` gives, as it stands now."""
+        return self._rows.peek()
+
+    def finish(self, final: bool) -> str:
+        """All the text that has not been drained."""
+        if final and self._character and not self._sequence.startswith(_STRING_STARTS):
+            self._rows.write("\ufffd")
+        return self._rows.drain() + self._rows.peek()
+
+    def _decode(self, data: bytes) -> str:
+        data = self._character + data.translate(_FEEDS_AS_NEWLINES, _SILENT).replace(b"\r\n", b"\n")
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        self._character = data[used:]
+        if b"\xc2" in data:
+            text = _C1_CONTROLS.sub("", text)
+        text, self._sequence = self._sequence + text, ""
+        return text
+
+    def _hold_unfinished_sequence(self, text: str) -> str:
+        start = text.rfind("\x1b")
+        if not _UNFINISHED.match(text, start):
+            return text
+        self._sequence = text[start : start + SEQUENCE_HEAD]
+        return text[:start]
+
+
+_STRING_STARTS = tuple(f"\x1b{kind}" for kind in "]PX^_")
+
+
+def _act(rows: Rows, action: str) -> None:
+    if action[0] == "\r":
+        rows.move_to_column(0)
+    elif action[0] == "\b":
+        rows.move_right(-len(action))
+    elif action[1] == "[":
+        first, _, rest = action[2:-1].partition(";")
+        _control(rows, action[-1], int(first or 0), int(rest.partition(";")[0] or 0))
+    else:
+        _ESCAPES[action[1]](rows)
+
+
+def _control(rows: Rows, final: str, first: int, second: int) -> None:
+    count = first or 1
+    match final:
+        case "K" if first < len(_ERASE_IN_ROW):
+            _ERASE_IN_ROW[first](rows)
+        case "A":
+            rows.move_down(-count)
+        case "B" | "e":
+            rows.move_down(count)
+        case "C" | "a":
+            rows.move_right(count)
+        case "D":
+            rows.move_right(-count)
+        case "E" | "F":
+            rows.move_to_column(0)
+            rows.move_down(count if final == "E" else -count)
+        case "G" | "`":
+            rows.move_to_column(count - 1)
+        case "H" | "f" | "d":
+            # Going home starts a new frame or clears the screen, and neither may cost any text.
+            col = max(second - 1, 0)
+            rows.jump(None if (count, col) == (1, 0) else count, col)
+        case "J" if first == 0:
+            rows.erase_below()
+        case "J" if first == 2:
+            rows.jump(None, 0)
+        case "@":
+            rows.replace_with_blanks(0, count)
+        case "P":
+            rows.replace_with_blanks(count, 0)
+        case "X":
+            rows.replace_with_blanks(count, count)
+        case "b":
+            rows.repeat(count)
+        case "s":
+            rows.save_cursor()
+        case "u":
+            rows.restore_cursor()

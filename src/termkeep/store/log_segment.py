@@ -1,0 +1,147 @@
+"""One stretch of a log on disk: its bytes, the events beside them, and the screen before them."""
+
+import os
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from termkeep.store import log_files
+
+OUTPUT, EVENTS, SPANS, SCREEN = ".output", ".events", ".spans", ".screen"
+END = ".end"
+
+_RECORD = struct.Struct("<QdHHB3x")
+_MAX_BACKLOG = 4096 * _RECORD.size
+
+
+class Kind(IntEnum):
+    CHECKPOINT = 1
+    TIME = 2
+    INPUT = 3
+    RESIZE = 4
+    LAUNCH = 5
+    # These go in a file of their own, which stays small enough to load whole.
+    HIDE = 6
+    SHOW = 7
+    GAP = 8
+
+
+class Event(NamedTuple):
+    offset: int
+    time: float
+    cols: int
+    rows: int
+    kind: int
+
+
+def path_of(folder: Path, offset: int, suffix: str) -> str:
+    return f"{folder}{os.sep}{offset:020d}{suffix}"
+
+
+class Segment:
+    def __init__(self, folder: Path, start: int) -> None:
+        self.start = start
+        self.end = start
+        self.size = 0  # of all its files
+        self._paths = {
+            suffix: path_of(folder, start, suffix) for suffix in (OUTPUT, EVENTS, SPANS, SCREEN)
+        }
+        self._backlog: dict[str, bytes] = {}  # events for which the disk had no room
+
+    @property
+    def last_written(self) -> float:
+        try:
+            return os.stat(self._paths[OUTPUT]).st_mtime
+        except OSError:
+            return 0.0
+
+    def claim(self, suffix: str, size: int) -> None:
+        """Takes on a file that was found on disk, less a torn last event."""
+        if suffix == OUTPUT:
+            self.end = self.start + size
+        elif suffix != SCREEN and size % _RECORD.size:
+            size -= size % _RECORD.size
+            with suppress(OSError):
+                os.truncate(self._paths[suffix], size)
+        self.size += size
+
+    def create(self, cols: int, rows: int, snapshot: bytes) -> bool:
+        """Writes the checkpoint, and then the empty output file that makes the segment count."""
+        self.note(Kind.CHECKPOINT, self.start, cols, rows)
+        if self._backlog or (snapshot and self._append(SCREEN, snapshot) < len(snapshot)):
+            self.remove()
+            return False
+        log_files.close(self._paths[SCREEN])
+        self.write(b"")
+        return True
+
+    def write(self, data: bytes) -> None:
+        """Appends as much output as the disk has room for."""
+        self.end += self._append(OUTPUT, data)
+        if self._backlog:
+            for suffix in list(self._backlog):
+                self._append_records(suffix, b"")
+
+    def note(self, kind: Kind, offset: int, cols: int = 0, rows: int = 0) -> None:
+        record = _RECORD.pack(offset, time.time(), cols, rows, kind)
+        self._append_records(SPANS if kind >= Kind.HIDE else EVENTS, record)
+
+    def read(self, start: int, stop: int) -> bytes:
+        return log_files.read(self._paths[OUTPUT], start - self.start, stop - start)
+
+    def snapshot(self) -> bytes:
+        return log_files.read(self._paths[SCREEN])
+
+    def events(self, suffix: str = EVENTS) -> Iterator[Event]:
+        records = log_files.read(self._paths[suffix])
+        whole = records[: len(records) - len(records) % _RECORD.size]
+        # A power cut can leave zeros where the last records were to be.
+        return (event for event in map(Event._make, _RECORD.iter_unpack(whole)) if event.kind)
+
+    def close(self) -> None:
+        for path in self._paths.values():
+            log_files.close(path)
+
+    def remove(self) -> None:
+        for path in self._paths.values():
+            log_files.remove(path)
+
+    def _append(self, suffix: str, data: bytes) -> int:
+        written = log_files.append(self._paths[suffix], data)
+        self.size += written
+        return written
+
+    def _append_records(self, suffix: str, records: bytes) -> None:
+        backlog = self._backlog.pop(suffix, b"")
+        records = backlog + records if len(backlog) < _MAX_BACKLOG else backlog
+        if rest := records[self._append(suffix, records) :]:
+            self._backlog[suffix] = rest
+
+
+def scan(folder: Path) -> tuple[list[Segment], int]:
+    """A folder's segments in order, and the offset of its end marker (0 if it has none)."""
+    segments: dict[int, Segment] = {}
+    complete = set()
+    marker = 0
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        for entry in entries:
+            stem, suffix = os.path.splitext(entry.name)
+            if not stem.isdecimal():
+                continue
+            start = int(stem)
+            if suffix == END:
+                marker = max(marker, start)
+            elif suffix in (OUTPUT, EVENTS, SPANS, SCREEN):
+                if start not in segments:
+                    segments[start] = Segment(folder, start)
+                segments[start].claim(suffix, entry.stat().st_size)
+                if suffix == OUTPUT:
+                    complete.add(start)
+    # A crash while a segment was being made or deleted leaves its other files behind.
+    for start in segments.keys() - complete:
+        segments[start].remove()
+    return [segments[start] for start in sorted(complete)], marker

@@ -1,0 +1,60 @@
+"""Watching a growing log for a pattern."""
+
+from typing import TYPE_CHECKING
+
+from termkeep.core.patterns import Pattern
+from termkeep.core.text import Renderer
+from termkeep.store.log_spans import Range
+from termkeep.store.transcript_source import Source, clip, first_bytes, length
+
+if TYPE_CHECKING:
+    from termkeep.store.transcript import Transcript
+
+STEP_BYTES = 256 << 10
+# How much earlier text a match can still begin in.
+_OVERLAP_CHARS = 16 << 10
+
+
+class Matcher:
+    def __init__(self, transcript: "Transcript", pattern: Pattern, floor: int = 0) -> None:
+        # With no lines from the context, nothing from outside the ranges can be redrawn into them.
+        self._source = Source(transcript.log, floor=floor, redraws=False)
+        self._pattern = pattern
+        self._renderer = Renderer()
+        self._examined: int | None = None
+        self._earlier = ""
+        self.behind = False
+
+    def advance(self, ranges: list[Range]) -> str | None:
+        """Examines a step of what is new in the ranges, and returns the text that matched."""
+        source = self._source
+        pieces = source.pieces(clip(ranges, self._examined or 0, source.log.end))
+        self.behind = length(pieces) > STEP_BYTES
+        if not pieces:
+            return None
+        parts = [self._earlier]
+        for start, stop in first_bytes(pieces, STEP_BYTES):
+            if start != self._examined:
+                parts.append(self._renderer.finish(final=False))
+                self._renderer = Renderer(source.context(start))
+            data = source.log.read(start, stop)
+            if self.behind and len(data) > STEP_BYTES // 2:
+                # A step that ended within a line would let `$` match there.
+                cut = data.rfind(b"\n", len(data) // 2) + 1 or len(data)
+                data, stop = data[:cut], stop - len(data) + cut
+            self._renderer.feed(data)
+            self._examined = stop
+        parts.append(self._renderer.drain())
+        settled = "".join(parts)
+        self._earlier = _overlap(settled)
+        text = settled + self._renderer.peek()
+        return self._pattern.search(text) if text else None
+
+
+def _overlap(text: str) -> str:
+    if len(text) <= _OVERLAP_CHARS:
+        return text
+    text = text[-_OVERLAP_CHARS:]
+    newline = text.find("\n", 0, _OVERLAP_CHARS // 2)
+    # Where no line starts, a character in front keeps `^` from matching.
+    return text[newline + 1 :] if newline >= 0 else "\0" + text

@@ -1,0 +1,174 @@
+"""Turning ranges of a log into text: what is visible, what comes before it, what fits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from termkeep.core.raw_text import RawText
+from termkeep.core.text import Renderer, unfinished_character, unfinished_sequence
+from termkeep.store.log import Log
+from termkeep.store.log_spans import Range
+
+CONTEXT_BYTES = 4096
+# How far back the start of one escape sequence, such as a picture, is looked for.
+MAX_SEQUENCE_BYTES = 1 << 20
+# How much output one page is rendered from at most, unless its budget is larger.
+MAX_PAGE_BYTES = 1 << 20
+_FIRST_BLOCK_BYTES = 32 << 10
+_MAX_BLOCK_BYTES = 512 << 10
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    text: str
+    end: int  # the offset after what was covered
+    omitted: int = 0
+    dropped: int = 0
+    more: bool = False
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def length(ranges: list[Range]) -> int:
+    return sum(stop - start for start, stop in ranges)
+
+
+def clip(ranges: list[Range], low: int, high: int) -> list[Range]:
+    return [(max(a, low), min(b, high)) for a, b in ranges if max(a, low) < min(b, high)]
+
+
+def first_bytes(ranges: list[Range], count: int) -> list[Range]:
+    taken = []
+    for start, stop in ranges:
+        if count <= 0:
+            break
+        taken.append((start, min(stop, start + count)))
+        count -= stop - start
+    return taken
+
+
+def last_bytes(ranges: list[Range], count: int) -> list[Range]:
+    taken = []
+    for start, stop in reversed(ranges):
+        if count <= 0:
+            break
+        taken.append((max(start, stop - count), stop))
+        count -= stop - start
+    return taken[::-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A log, and the choices that one call made about how to read it."""
+
+    log: Log
+    raw: bool = False
+    floor: int = 0  # no context comes from before this offset
+    final_at: int | None = None  # no more output will follow this offset
+    redraws: bool = True  # whether lines of the context can be redrawn, and so given again
+
+    def pieces(self, ranges: list[Range]) -> list[Range]:
+        """The parts of the ranges that have text. Each is rendered apart from the others."""
+        joined: list[Range] = []
+        for start, stop in ranges:
+            joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, stop))
+        kept = [part for start, stop in joined for part in self.log.kept(start, stop)]
+        if self.raw:
+            return kept
+        return [part for start, stop in kept for part in self.log.spans.visible(start, stop)]
+
+    def dropped(self, ranges: list[Range]) -> int:
+        ranges = clip(ranges, 0, self.log.end)
+        return length(ranges) - sum(length(self.log.kept(start, stop)) for start, stop in ranges)
+
+    def context(self, offset: int) -> bytes:
+        data = self._before(offset, CONTEXT_BYTES)
+        if len(data) == CONTEXT_BYTES:
+            if (newline := data.find(b"\n")) >= 0:
+                data = data[newline + 1 :]
+            elif b"\x1b" not in data:
+                data = unfinished_sequence(self._before(offset, MAX_SEQUENCE_BYTES)) + data
+        if self.redraws:
+            return data
+        return unfinished_sequence(data) or unfinished_character(data)
+
+    def stream(self, pieces: list[Range]) -> Iterator[str]:
+        """The text of the pieces, bit by bit, so that a caller pays only for what it takes."""
+        block = _FIRST_BLOCK_BYTES
+        for start, stop in pieces:
+            context = self.context(start)
+            renderer = RawText(context) if self.raw else Renderer(context)
+            while start + block < stop:
+                renderer.feed(self.log.read(start, start + block))
+                yield renderer.drain()
+                start, block = start + block, min(2 * block, _MAX_BLOCK_BYTES)
+            renderer.feed(self.log.read(start, stop))
+            ends_hidden = not self.raw and self.log.spans.is_hidden(stop)
+            yield renderer.finish(stop == self.final_at or ends_hidden)
+
+    def text_within(self, pieces: list[Range], max_bytes: int) -> str | None:
+        """The text of the pieces, unless it is larger than `max_bytes`."""
+        parts = []
+        for part in self.stream(pieces):
+            max_bytes -= utf8_size(part)
+            if max_bytes < 0:
+                return None
+            parts.append(part)
+        return "".join(parts)
+
+    def head(self, pieces: list[Range], max_bytes: int) -> tuple[str, list[Range]]:
+        """Text from the start that fits, ending with a line if it can, and the ranges it is of."""
+
+        def take(count: int) -> list[Range]:
+            *taken, (start, stop) = first_bytes(pieces, count)
+            low = max(start, stop - min(count // 2, MAX_PAGE_BYTES))
+            newline = self.log.read(low, stop).rfind(b"\n")
+            return [*taken, (start, stop if newline < 0 else low + newline + 1)]
+
+        return self._fit(pieces, max_bytes, take)
+
+    def tail(self, pieces: list[Range], max_bytes: int) -> tuple[str, list[Range]]:
+        """Text from the end that fits, starting with a line if it can, and the ranges it is of."""
+
+        def take(count: int) -> list[Range]:
+            (start, stop), *taken = last_bytes(pieces, count)
+            high = min(stop - 1, start + min(count // 2, MAX_PAGE_BYTES))
+            newline = self.log.read(start, high).find(b"\n")
+            return [(start + newline + 1, stop), *taken]
+
+        return self._fit(pieces, max_bytes, take)
+
+    def _fit(
+        self, pieces: list[Range], max_bytes: int, take: Callable[[int], list[Range]]
+    ) -> tuple[str, list[Range]]:
+        """Searches for a count of bytes whose text fills most of `max_bytes`."""
+        total = length(pieces)
+        most = min(total, max(MAX_PAGE_BYTES, 2 * max_bytes))
+        best: tuple[str, list[Range]] = ("", [])
+        fits, too_many = 0, most + 1
+        count = total if total <= 2 * max_bytes else max_bytes
+        while fits < count < too_many:
+            taken = pieces if count == total else take(count)
+            text = self.text_within(taken, max_bytes)
+            if text is None:
+                too_many = count
+            else:
+                best, fits = (text, taken), count
+                if 4 * utf8_size(text) >= 3 * max_bytes:
+                    break
+            if too_many > most:
+                count = min(count * max_bytes // max(utf8_size(best[0]), max_bytes // 16, 1), most)
+                count = max(count, fits + 1)
+            elif best[0] and too_many - fits <= fits // 8:
+                break
+            else:
+                count = (fits + too_many) // 2
+        if not best[0] and too_many <= most and self.redraws and not self.raw:
+            # Any one byte may redraw a line of the context that is larger than the budget.
+            return replace(self, redraws=False)._fit(pieces, max_bytes, take)
+        return best
+
+    def _before(self, offset: int, count: int) -> bytes:
+        pieces = self.pieces([(max(offset - count, self.floor), offset)])
+        return self.log.read(*pieces[-1]) if pieces and pieces[-1][1] == offset else b""
