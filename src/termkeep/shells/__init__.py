@@ -1,12 +1,18 @@
 """The shells that take `run`: how each is started, hooked and given a command."""
 
 import os
+import shutil
 from pathlib import Path
 
 from termkeep.shells.bash import Bash
 from termkeep.shells.dialect import Delivery, Dialect, Submission, to_bytes
-from termkeep.shells.nesting import identify, is_relay, program_name, recognise
-from termkeep.shells.posix import quote
+from termkeep.shells.fish import Fish
+from termkeep.shells.hello import identify
+from termkeep.shells.programs import is_relay, program_name
+from termkeep.shells.prompts import recognise
+from termkeep.shells.pwsh import Pwsh, source
+from termkeep.shells.sh import Sh
+from termkeep.shells.zsh import Zsh
 
 __all__ = [
     "DIALECTS",
@@ -21,12 +27,18 @@ __all__ = [
     "recognise",
 ]
 
-DIALECTS: dict[str, Dialect] = {dialect.name: dialect for dialect in (Bash(),)}
+DIALECTS: dict[str, Dialect] = {
+    dialect.name: dialect for dialect in (Bash(), Zsh(), Fish(), Sh(), Pwsh())
+}
+_ALIASES = {"dash": "sh", "ash": "sh", "busybox": "sh", "powershell": "pwsh"}
 _LONGEST_ARGUMENT = 30_000
 
 
 def dialect_for(path: str) -> Dialect | None:
-    return DIALECTS.get(program_name(os.path.realpath(path)))
+    name = program_name(path)
+    if name == "sh":
+        name = program_name(os.path.realpath(shutil.which(path) or path))
+    return DIALECTS.get(_ALIASES.get(name, name))
 
 
 def one_shot(shell_path: str, command: str, folder: Path) -> list[str]:
@@ -35,7 +47,9 @@ def one_shot(shell_path: str, command: str, folder: Path) -> list[str]:
         return [shell_path, "-c", command]
     script = folder / "command"
     script.write_bytes(to_bytes(command))
-    return [shell_path, "-c", f". {quote(str(script))}"]
+    if isinstance(dialect_for(shell_path), Pwsh):
+        return [shell_path, "-c", source(script)]
+    return [shell_path, str(script)]
 
 
 def last_status(folder: Path) -> tuple[int, int, str] | None:

@@ -1,27 +1,33 @@
 """bash 3.2 and later."""
 
+import os
 from pathlib import Path
 
-from termkeep.shells.dialect import CLEAR_KEY
 from termkeep.shells.posix import Posix
+from termkeep.shells.programs import program_name
 
 # What bash would read without --rcfile. Setting HISTFILESIZE truncates the history file at once,
 # so that is out of reach from the start.
 _START_UP = "HISTFILE=/dev/null\nif [ -r ~/.bashrc ]; then . ~/.bashrc; fi\n"
+# A key that no keyboard has, which the hooks bind; then Ctrl-U, in case line editing is off.
+_CLEAR = b"\x1b[8765~\x15"
+_WRAPPER = b' \\builtin eval "$__tk_%s" &&:\r'
 
 
 class Bash(Posix):
     name = "bash"
     script = "hooks.bash"
-    clear = CLEAR_KEY + b"\x15"  # Ctrl-U is for a bash whose line editing is off
-    run_file = ' \\builtin eval "$__tk_run" &&:'
-    run_payload = ' \\builtin eval "$__tk_fed" &&:'
+    run_file = _CLEAR + _WRAPPER % b"run"
+    run_payload = _CLEAR + _WRAPPER % b"fed"
+    wrapper_width = len(_WRAPPER)
 
     def launch(
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         rcfile = folder / "bashrc"
         self.write(rcfile, _START_UP + self.hooks(nonce, 0, folder))
+        if program_name(path) == "sh":  # under that name it would ignore --rcfile
+            path = os.path.realpath(path)
         return [path, "--rcfile", str(rcfile), "-i"], env
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:

@@ -9,8 +9,6 @@ from typing import ClassVar
 from termkeep.api.errors import InvalidArgs
 
 SCRIPTS = Path(__file__).parent
-# A key that no keyboard has. The hooks bind it, in every editing mode, to emptying the line.
-CLEAR_KEY = b"\x1b[8765~"
 _SHOWN_LINES = 10
 _SHOWN_CHARACTERS = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -44,11 +42,10 @@ class Dialect(ABC):
     name: ClassVar[str]
     script: ClassVar[str]  # the hooks' file
     marks_start: ClassVar[bool] = True  # whether typed commands get a `start` mark
-    clear: ClassVar[bytes] = CLEAR_KEY
-    # The lines that make the hooks run a request: from the folder, and from the payload.
-    run_file: ClassVar[str]
-    run_payload: ClassVar[str]
-    request_file: ClassVar[str] = "request"
+    # The keys that empty the line and run a request: from the folder, and from the payload.
+    run_file: ClassVar[bytes]
+    run_payload: ClassVar[bytes]
+    wrapper_width: ClassVar[int]  # of the line that those keys leave on the screen
 
     @abstractmethod
     def launch(
@@ -75,19 +72,17 @@ class Dialect(ABC):
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         """With no folder, nothing touches the disk and nothing is echoed."""
         _check(submission)
-        line = self.run_file if folder else self.run_payload
         request = self.assign(
             number=str(submission.number),
             command=submission.command,
             cwd=submission.cwd or "",
             env=self.environment(submission.env),
-            banner=_banner(submission, len(line)),
+            banner=_banner(submission, self.wrapper_width),
         )
-        keys = self.clear + line.encode() + b"\r"
         if folder is None:
-            return Delivery(keys, self.encode(request))
-        self.write(folder / self.request_file, request)
-        return Delivery(keys)
+            return Delivery(self.run_payload, self.encode(request))
+        self.write(folder / "request", request)
+        return Delivery(self.run_file)
 
     def install(self, nonce: str, shell: int) -> Delivery:
         """Hooks a shell that is already running, and leaves no file on its side."""
@@ -95,9 +90,12 @@ class Dialect(ABC):
         return Delivery(line.encode() + b"\r", self.encode(self.hooks(nonce, shell, None)))
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
-        """The script, told who it is. Comments would only slow it on its way."""
-        code = re.sub(r"(?m)^\s*(#.*\n)?", "", (SCRIPTS / self.script).read_text("ascii"))
-        return self.assign(id=f"{nonce}.{shell}", folder=str(folder or "")) + code
+        """The script, told who it is."""
+        return self.assign(id=f"{nonce}.{shell}", folder=str(folder or "")) + self.read_script()
+
+    def read_script(self) -> str:
+        """Without comments and indentation, which would only slow it on its way."""
+        return re.sub(r"(?m)^\s*(#.*\n\s*)*", "", (SCRIPTS / self.script).read_text("ascii"))
 
     def write(self, path: Path, code: str) -> None:
         # A new file: some file systems flush to disk when an old one is truncated.
@@ -112,6 +110,11 @@ def to_bytes(text: str) -> bytes:
 def escape(code: str) -> bytes:
     """Printable ASCII, without `^` or ssh's `~`, that `printf %b` turns back into `code`."""
     return _UNSAFE_BYTE.sub(lambda match: b"\\0%03o" % match[0][0], to_bytes(code))
+
+
+def in_lines(payload: bytes) -> bytes:
+    """For a reader in canonical mode, where macOS cuts a line at 1,024 bytes."""
+    return b"".join(payload[at : at + 1000] + b"\n" for at in range(0, len(payload), 1000)) + b"^\n"
 
 
 def _check(submission: Submission) -> None:

@@ -123,6 +123,7 @@ __tk_after_prompt() {
     __tk_unwrap
     PS1=$__tk_prompt$PS1$__tk_ready PS2=$__tk_prompt$PS2$__tk_more PS0=$PS0$__tk_start
     export -n PS0 PS1 PS2 PROMPT_COMMAND HISTFILE
+    [[ -t 3 ]] || __tk_mark ready # after `exec 2>log` the prompt goes there
     __tk_resume
 }
 
@@ -136,7 +137,8 @@ __tk_unwrap() {
 # Puts the two hooks around whatever PROMPT_COMMAND now holds.
 __tk_hook() {
     [[ ${PROMPT_COMMAND[*]-} != "$__tk_hooked" ]] || return 0
-    local first='{ __tk_before_prompt &&:; } 2>/dev/null' last='{ __tk_after_prompt; } 2>/dev/null'
+    local first='{ __tk_before_prompt &&:; } 2>/dev/null'
+    local last='{ __tk_after_prompt; } 3>&2 2>/dev/null'
     local entry entries=()
     for entry in ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"}; do
         entry=${entry//"$first"/:}

@@ -1,0 +1,27 @@
+"""Asks an unhooked shell who it is."""
+
+import re
+
+
+def identify(nonce: str, shell: int, prompt: str = "") -> bytes:
+    """One harmless line that a shell answers with a `hello` mark. It turns history saving off.
+
+    No line suits PowerShell as well as the others, so its `prompt` has to give it away.
+    """
+    head = f"133;hello;tk={nonce}.{shell}"
+    if re.match(r"(\(.*\) )?PS( .*)?> ?$", prompt):
+        # PSReadLine saves no line that has "secret" in it.
+        return (
+            f" Set-PSReadLineOption -HistorySaveStyle SaveNothing; [Console]::Write("
+            f'"$([char]27)]{head};dialect=pwsh;pid=$PID;where=$([Environment]::UserName)'
+            '@$([Environment]::MachineName)$([char]7)") # secret\r'
+        ).encode()
+    mark = f'printf "\\033]{head};dialect=%s;pid=%s;where=%s@%s;status=%s\\007"'
+    posix = (
+        "$?;unset HISTFILE;${BASH_VERSION:+eval HISTFILE=/dev/null};"
+        f'command {mark} "${{BASH_VERSION:+ba}}${{ZSH_VERSION:+z}}sh" $$'
+        ' "$(id -un 2>&-||id -u)" "$(uname -n)" $x23;unset x23'
+    )
+    # To fish \x23 starts a comment and \n ends it. To the others they are x23 and n, which makes
+    # an assignment of the first and leaves the second inside a comment.
+    return f" eval \\x23='{posix} #'\\n'{mark} fish $fish_pid $USER $hostname $status'\r".encode()

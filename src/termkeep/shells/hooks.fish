@@ -1,0 +1,99 @@
+# termkeep's hooks for fish 3 and 4. __tk_id, __tk_folder and __tk_reader are set before this runs.
+
+# With no name for it, fish keeps this session's history in memory.
+set -g fish_history ''
+set -g __tk_wrapped 0
+
+function __tk_mark
+    builtin printf '\e]133;%s;tk=%s%s\a' $argv[1] $__tk_id "$argv[2]"
+end
+
+function __tk_enter
+    set -g __tk_wanted $argv[1]
+    commandline --replace ' __tk_begin; eval $__tk_code; __tk_end'
+    commandline --function execute
+end
+
+# Loads a request, and leaves the code in __tk_code to run at top level, where `set -l` lasts.
+function __tk_begin
+    set -l last $status
+    set -g __tk_code
+    if test $__tk_wanted = file
+        builtin source $__tk_folder/request
+    else
+        builtin printf %b (command sh -c $__tk_reader) | builtin source
+    end
+    set -e __tk_wanted
+    set -g __tk_open $__tk_number
+    builtin printf %s $__tk_banner
+    __tk_mark start ";number=$__tk_number"
+    set -g __tk_code $__tk_command
+    test -n "$__tk_env"; and set -g __tk_code $__tk_env'eval $__tk_command'
+    if test -n "$__tk_cwd"
+        set -g __tk_back $PWD
+        if test -d $__tk_cwd
+            builtin cd $__tk_cwd
+        else
+            builtin printf 'cd: no such directory: %s\n' $__tk_cwd
+            false
+        end
+        or set -g __tk_code false
+    end
+    set -g __tk_stopped 0
+    jobs --query; and set -g __tk_stopped (__tk_count_stopped)
+    # `set` and others leave the status as it was, which would pass for this command's.
+    string match -q '*status*' -- $__tk_command; or set last 0
+    return $last
+end
+
+function __tk_count_stopped
+    count (jobs | string match '*'\t'stopped'\t'*')
+end
+
+# Follows a command from `run` at once. The event is for the others, and for Ctrl-C.
+function __tk_end --on-event fish_postexec
+    set -l last $status
+    set -q __tk_ended; and return $last
+    set -g __tk_ended
+    # fish gives no status to a job that Ctrl-Z stopped.
+    set -q __tk_open; and jobs --query; and test (__tk_count_stopped) -gt $__tk_stopped; and set last 148
+    set -q __tk_back; and builtin cd $__tk_back
+    if set -q __tk_open; and test -n "$__tk_folder"
+        builtin printf '%s %s %s\0' $__tk_open $last $PWD >$__tk_folder/status
+    end
+    set -e __tk_open __tk_back __tk_command __tk_code __tk_env
+    __tk_mark end ";status=$last;cwd="(string escape --style=url -- $PWD)
+    __tk_mark prompt
+    return $last
+end
+
+function __tk_before_command --on-event fish_preexec
+    set -e __tk_ended
+    set -q __tk_wanted; and return
+    __tk_mark start ";text="(string escape --style=url -- (string sub -l 2000 -- $argv[1] | string collect))
+end
+
+# Wraps the prompts anew whenever something has replaced them. Each wrapper calls a copy of its
+# own, because a virtual environment's prompt calls the wrapper that it replaced.
+function __tk_before_prompt --on-event fish_prompt
+    set -q __tk_ended; or __tk_end
+    for prompt in fish_prompt fish_right_prompt
+        functions -q $prompt; or continue
+        contains termkeep (functions --details --verbose $prompt); and continue
+        set -g __tk_wrapped (math $__tk_wrapped + 1)
+        functions --copy $prompt __tk_prompt_$__tk_wrapped
+        eval "function $prompt --description termkeep
+            set -l drawn (__tk_prompt_$__tk_wrapped)
+            __tk_mark prompt
+            set -q drawn[2]; and builtin printf '%s\n' \$drawn[1..-2]
+            builtin printf %s \$drawn[-1]
+            __tk_mark ready
+        end"
+    end
+end
+
+for mode in default insert visual replace replace_one
+    bind --mode $mode \x1df '__tk_enter file'
+    bind --mode $mode \x1dp '__tk_enter payload'
+end
+set -e mode

@@ -1,0 +1,115 @@
+# termkeep's hooks for dash, busybox ash and other POSIX shells. __tk_id and __tk_folder are set
+# before this runs. Marks go to descriptor 0, which is the terminal even after `exec >log`.
+# A backslash keeps the user's aliases off a name.
+
+# Turns off the options that would trace, export or trip over the hooks, until __tk_resume.
+__tk_suspend() {
+    case $- in *a*) \set +a; __tk_options=${__tk_options-}a ;; esac
+    case $- in *e*) \set +e; __tk_options=${__tk_options-}e ;; esac
+    case $- in *x*) \set +x; __tk_options=${__tk_options-}x ;; esac
+}
+__tk_options=
+__tk_suspend 2>/dev/null
+
+__tk_resume() {
+    \set -- "$__tk_options"
+    __tk_options=
+    case $1 in ?*) \set "-$1" ;; esac
+}
+
+__tk_mark() { \printf '\033]133;%s;tk=%s%s\007' "$1" "$__tk_id" "${2-}" >&0; }
+
+__tk_return() { \return "$1"; }
+
+__tk_read() {
+    \stty -echo
+    __tk_mark feed
+    while IFS= \read -r __tk_line && \test "$__tk_line" != ^; do \printf %s "$__tk_line"; done
+    \stty echo
+}
+
+# Loads a request, from the folder or from the terminal, and leaves the code to run in __tk_code.
+__tk_begin() {
+    \set -- $? "$@"
+    __tk_suspend
+    __tk_last=$1
+    __tk_code= __tk_failed= __tk_back=
+    case $2 in
+        file) \. "$__tk_folder/request" ;;
+        *) \eval "$(\printf %b "$(__tk_read)")" ;;
+    esac
+    case $__tk_options in *x*) \printf '\033[A' >&0 ;; esac
+    \printf %s "$__tk_banner" >&0
+    __tk_mark start ";number=$__tk_number"
+    __tk_code=$__tk_command
+    if \test -n "$__tk_cwd"; then
+        __tk_back=$PWD
+        # Ctrl-C skips __tk_finish, and a prompt cannot change the directory.
+        \trap '__tk_go_back; \kill -INT $$' INT
+        CDPATH= \cd -- "$__tk_cwd" 2>&0 || __tk_code='\false'
+    fi
+    case $__tk_options in
+        *x*) __tk_code="{ __tk_resume; __tk_return $__tk_last &&:; } 2>/dev/null
+$__tk_code" ;;
+    esac
+    if \test -n "$__tk_env"; then
+        __tk_command=$__tk_code
+        __tk_code=$__tk_env'\command eval "$__tk_command"'
+    fi
+    case $__tk_options in *x*) ;; *) __tk_resume ;; esac
+    \return "$__tk_last"
+}
+
+__tk_go_back() {
+    \trap - INT
+    \cd -- "$__tk_back"
+}
+
+__tk_run='&&:; } 2>/dev/null; \command eval "$__tk_code"; { __tk_finish &&:; } 3>&2 2>/dev/null'
+__tk_fed='{ __tk_begin payload '$__tk_run
+__tk_run='{ __tk_begin file '$__tk_run
+
+__tk_finish() {
+    \set -- $? "$@"
+    __tk_suspend
+    __tk_last=$1
+    \test -z "$__tk_back" || __tk_go_back
+    if \test -n "$__tk_folder"; then
+        \printf '%s %s %s\000' "$__tk_number" "$__tk_last" "$PWD" 1<>"$__tk_folder/status"
+    fi
+    __tk_command= __tk_code= __tk_env= __tk_cwd=$PWD
+    case $PWD in $__tk_unsafe) __tk_cwd=$(\printf %s "$PWD" | \od -An -vtx1 | \tr ' ' % | \tr -d '\n') ;; esac
+    __tk_mark end ";status=$__tk_last;cwd=$__tk_cwd"
+    __tk_wrap
+    \test -t 3 || __tk_mark ready ';by_echo=1'
+    __tk_resume
+    \return "$__tk_last"
+}
+
+# The prompt is the only hook that these shells have, so it also ends typed commands.
+__tk_wrap() {
+    __tk_ps1=${PS1-}
+    case $__tk_ps1 in *"$__tk_prompt"*"$__tk_ready"*)
+        __tk_rest=${__tk_ps1#*"$__tk_prompt"}
+        __tk_ps1=${__tk_ps1%%"$__tk_prompt"*}${__tk_rest%%"$__tk_ready"*}${__tk_rest#*"$__tk_ready"}
+    esac
+    __tk_ps2=${PS2-}
+    # Unsetting is the only way to stop exporting.
+    \unset PS1 PS2 HISTFILE
+    PS1=$__tk_prompt$__tk_ps1$__tk_ready PS2=${__tk_ps2%"$__tk_more"}$__tk_more HISTFILE=/dev/null
+}
+
+# The marks are put together as the prompt is drawn, so that `set` cannot print one, and a child
+# that is handed PS1 draws none.
+__tk_escape=$(\printf '\033 \007')
+__tk_open=${__tk_escape% *}']133;' __tk_close=${__tk_escape#* } __tk_unsafe='*[%\;\\[:cntrl:]]*'
+__tk_prompt='${__tk_open}end;tk=$__tk_id;status=$?;cwd=${PWD##$__tk_unsafe}$__tk_close'
+__tk_prompt='${__tk_id:+'$__tk_prompt'${__tk_open}prompt;tk=$__tk_id$__tk_close}'
+__tk_ready='${__tk_id:+${__tk_open}ready;tk=$__tk_id;by_echo=1$__tk_close}'
+__tk_more='${__tk_id:+${__tk_open}more;tk=$__tk_id$__tk_close}'
+# Shells that edit lines have `history`, and must be told what takes no room.
+if \command -v history >/dev/null; then
+    __tk_prompt='\['$__tk_prompt'\]' __tk_ready='\['$__tk_ready'\]' __tk_more='\['$__tk_more'\]'
+fi
+__tk_wrap
+__tk_resume

@@ -1,0 +1,216 @@
+# termkeep's hooks for zsh. __tk_id and __tk_folder are set before this runs.
+# Marks go to descriptor 0, which is the terminal even after `exec >log`. Widgets have none.
+
+# Turns off the options that would trace, export or trip over the hooks, until the next command.
+# Functions that set options for good cannot use `emulate -L`, and so mind their syntax.
+__tk_suspend() {
+    [[ ! -o allexport ]] || { unsetopt allexport; __tk_options+=' allexport'; }
+    [[ ! -o errexit ]] || { unsetopt errexit; __tk_options+=' errexit'; }
+    [[ ! -o errreturn ]] || { unsetopt errreturn; __tk_options+=' errreturn'; }
+}
+
+__tk_resume() {
+    [[ -z $__tk_options ]] || { set -- ${=__tk_options}; __tk_options=; setopt "$@"; }
+}
+
+__tk_mark() { builtin printf '\e]133;%s;tk=%s%s\a' "$1" "$__tk_id" "${2-}" >&0; }
+
+__tk_escape() {
+    REPLY=${1//\%/%25}
+    REPLY=${REPLY//(#m)[;$'\x01'-$'\x1f']/%${(l:2::0:)$(( [##16] #MATCH ))}}
+}
+
+__tk_return() { return $1; }
+
+# The widget behind our keys: loads a request, and enters the line that runs it.
+__tk_enter() {
+    emulate -L zsh -o no_aliases -o no_xtrace
+    if [[ $WIDGET == *file ]]; then
+        builtin eval "$(<$__tk_folder/request)"
+    else
+        local size payload
+        __tk_mark feed 0>&1
+        builtin read -rk 10 size && builtin read -rk $((10#$size + 1)) payload
+        builtin eval "${(g::)payload%^}"
+    fi
+    __tk_wanted=eval __tk_code=$__tk_command BUFFER=' \builtin eval $__tk_run' POSTDISPLAY=
+    # `eval` uses up job numbers, so that `kill %1` would miss. An alias does not, but takes only
+    # a line that is sure to be complete.
+    if [[ -n $__tk_simple_job && -z $__tk_cwd$__tk_env && -n $__tk_aliases ]] && __tk_parses; then
+        builtin alias __tk_run_as_a_plain_job=$__tk_command
+        __tk_wanted=job BUFFER=' __tk_run_as_a_plain_job'
+    fi
+    zle .accept-line
+}
+
+__tk_parses() { (functions[__tk_parses]=$__tk_command) 2>/dev/null; }
+
+__tk_begin() {
+    emulate -L zsh -o no_xtrace
+    __tk_wanted= __tk_open=1
+    # The Up key then recalls the command and not the wrapper.
+    builtin print -rs -- ${__tk_command[1,4096]}
+    builtin print -rn -- $__tk_banner >&0
+    __tk_mark start ";number=$__tk_number"
+    [[ -n $__tk_cwd ]] || return 0
+    __tk_back=$PWD
+    CDPATH= builtin cd -q -- $__tk_cwd && return
+    builtin print -r -- "cd: cannot enter $__tk_cwd" >&0
+    __tk_code='\builtin false'
+}
+
+# Tracing, and the variables of this command, begin inside the `eval`.
+__tk_prepare() {
+    __tk_last=$1
+    __tk_begin
+    [[ ! -o xtrace ]] || __tk_code="{ setopt xtrace; __tk_return $1 &&:; } 2>/dev/null;$__tk_code"
+    [[ -z $__tk_env ]] || __tk_command=$__tk_code __tk_code=$__tk_env'"$__tk_command"'
+    __tk_resume
+}
+
+# The command runs at top level, so that `typeset` and `set --` last.
+typeset -g __tk_run='{ { __tk_prepare $?; \builtin unsetopt xtrace; __tk_return $__tk_last &&:; }'
+__tk_run+=' 2>/dev/null; \builtin eval "$__tk_code"; } always { { __tk_finish $?; } 2>/dev/null; }'
+
+# `set -e` ends the command and spares the shell: an error unwinds it, as Ctrl-C would.
+typeset -g __tk_guard='{ if __tk_fails $?; then \builtin unsetopt errexit
+    : ${__tk_unset?}; fi; } 2>/dev/null'
+
+__tk_fails() {
+    [[ -n $__tk_open && $ZSH_SUBSHELL == 0 && ( -o errexit || -n $__tk_failed ) ]] || return
+    __tk_failed=${__tk_failed:-$1}
+}
+
+__tk_end() {
+    emulate -L zsh -o extended_glob -o no_xtrace
+    local REPLY MATCH MBEGIN MEND
+    [[ -z $__tk_failed ]] || { set -- $__tk_failed; __tk_options+=' errexit'; }
+    __tk_ended=1 __tk_failed=
+    unset HISTFILE
+    [[ -z $__tk_back ]] || builtin cd -q -- $__tk_back
+    if [[ -n $__tk_open && -n $__tk_folder ]]; then
+        builtin printf '%s %s %s\0' $__tk_number $1 $PWD 1<>$__tk_folder/status
+    fi
+    __tk_open= __tk_back= __tk_command= __tk_code= __tk_env=
+    __tk_escape $PWD
+    __tk_mark end ";status=$1;cwd=$REPLY"
+    __tk_mark prompt
+}
+
+# Follows a command from `run`, which may have replaced the hooks.
+__tk_finish() {
+    __tk_suspend
+    __tk_end $1
+    __tk_take_over
+}
+
+# zsh marks a partial line before any hook runs, inside the output. We draw that mark instead.
+__tk_take_over() {
+    [[ ! -o prompt_sp ]] || __tk_partial=1
+    [[ -o aliases ]] && __tk_aliases=1 || __tk_aliases=
+    setopt no_prompt_sp no_eval_lineno zle
+    __tk_hook
+}
+
+# First of the precmd hooks. What the user's print belongs to the prompt.
+__tk_before_prompt() { {
+    set -- $?
+    __tk_suspend
+    [[ -n $__tk_ended ]] || __tk_end $1
+    __tk_drawing=1
+    [[ -z $__tk_partial ]] || __tk_mark_partial
+} 2>/dev/null; }
+
+__tk_mark_partial() {
+    emulate -L zsh -o no_xtrace
+    builtin print -Pn -- "${PROMPT_EOL_MARK-%B%S%#%s%b}${(l:COLUMNS-1:)}\r \r" >&0
+}
+
+# Last of the precmd hooks, when themes have set the prompts.
+__tk_after_prompt() { {
+    [[ -n $__tk_drawing ]] || __tk_before_prompt
+    __tk_drawing= __tk_ended=
+    __tk_take_over
+    __tk_wrap
+} 2>/dev/null; }
+
+# Marks inside the prompts cover redraws.
+__tk_wrap() {
+    emulate -L zsh -o no_xtrace
+    __tk_unwrap
+    PS1=$__tk_prompt$PS1$__tk_ready
+    [[ -z $RPROMPT ]] || RPROMPT=$__tk_prompt$RPROMPT$__tk_ready
+    typeset -g +x PS1
+}
+
+__tk_unwrap() {
+    emulate -L zsh -o no_xtrace
+    [[ $PS1 != *tk=* ]] || PS1=${${PS1//$__tk_prompt}//$__tk_ready}
+    [[ $RPROMPT != *tk=* ]] || RPROMPT=${${RPROMPT//$__tk_prompt}//$__tk_ready}
+}
+
+__tk_before_command() { {
+    __tk_unwrap
+    case $__tk_wanted in
+        job) __tk_begin; __tk_resume ;;
+        '') __tk_announce "$1"; __tk_resume ;;
+    esac
+} 2>/dev/null; }
+
+__tk_announce() {
+    emulate -L zsh -o extended_glob -o no_xtrace
+    local REPLY MATCH MBEGIN MEND
+    __tk_escape "${1[1,2000]}"
+    __tk_mark start ";text=$REPLY"
+}
+
+__tk_remember() { [[ -z $__tk_wanted ]]; }
+
+# Says `ready` even under a theme that sets its prompt later than any precmd hook.
+__tk_line_init() {
+    [[ -z ${__tk_inside-} ]] || return 0
+    local __tk_inside=1
+    (( ! ${+widgets[__tk_line_init]} )) || zle __tk_line_init -- "$@"
+    case $CONTEXT in
+        start) zle -R; __tk_mark ready 0>&1 ;;
+        cont) __tk_mark more 0>&1 ;;
+    esac
+}
+
+__tk_hook() {
+    emulate -L zsh -o no_xtrace
+    # A function named precmd would run before ours.
+    if (( $+functions[precmd] )); then
+        functions[__tk_precmd]=$functions[precmd]
+        unfunction precmd
+        precmd_functions=(__tk_precmd ${precmd_functions:#__tk_precmd})
+    fi
+    precmd_functions=(
+        __tk_before_prompt ${precmd_functions:#__tk_(before|after)_prompt} __tk_after_prompt
+    )
+    preexec_functions=(${preexec_functions:#__tk_before_command} __tk_before_command)
+    zshaddhistory_functions=(${zshaddhistory_functions:#__tk_remember} __tk_remember)
+    if [[ $widgets[zle-line-init] != user:__tk_line_init ]]; then
+        (( ! $+widgets[zle-line-init] )) || zle -A zle-line-init __tk_line_init
+        zle -N zle-line-init __tk_line_init
+    fi
+    local keymap
+    for keymap in main emacs viins vicmd; do
+        bindkey -M $keymap '\e[8765~' __tk_from_file '\e[8766~' __tk_from_payload
+    done
+}
+
+__tk_setup() { {
+    __tk_suspend
+    zmodload zsh/zleparameter
+    zle -N __tk_from_file __tk_enter
+    zle -N __tk_from_payload __tk_enter
+    (( ${+functions[TRAPZERR]} )) || trap "$__tk_guard" ZERR
+    __tk_after_prompt
+} 2>/dev/null; }
+
+typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code}=
+typeset -g __tk_prompt=$'%{\e]133;prompt;tk='$__tk_id$'\a%}'
+typeset -g __tk_ready=$'%{\e]133;ready;tk='$__tk_id$'\a%}'
+# This runs just before the next prompt, whatever start-up files do to the hook arrays.
+sched +0 __tk_setup

@@ -1,0 +1,96 @@
+"""What a command line says about the program that will end up reading the terminal."""
+
+import re
+import shlex
+from pathlib import PurePath
+
+_SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "mksh", "pwsh", "powershell"}
+# Programs that run the rest of their arguments, with those of their options that take a value.
+_PREFIXES = {
+    **dict.fromkeys(("exec", "command", "builtin", "time", "nohup", "busybox"), ""),
+    "env": "uC",
+    "nice": "n",
+    "sshpass": "pfd",
+    "sudo": "ughpCDRTU",
+    "doas": "uC",
+    "ssh": "BbcDEeFIiJLlmOoPpQRSWw",
+}
+_RELAYS = {
+    *("ssh", "sshpass", "autossh", "mosh", "mosh-client", "telnet", "tsh", "gcloud", "vagrant"),
+    *("sudo", "su", "doas", "runuser", "run0", "machinectl", "script", "chroot", "nsenter"),
+    *("docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus"),
+    *("multipass", "limactl", "adb", "wsl", "session-manager-plugin"),
+}
+_LONGEST_COMMAND = 4096
+
+
+def program_name(word: str) -> str:
+    """`-bash`, `/bin/bash` and `BASH.EXE` are all `bash`."""
+    return PurePath(word).name.lstrip("-").lower().removesuffix(".exe")
+
+
+def is_relay(argv: list[str]) -> bool:
+    """Whether the program only passes the terminal on to another, which cannot be seen."""
+    return bool(argv) and program_name(argv[0]) in _RELAYS
+
+
+def last_command(line: str) -> list[str]:
+    """The words of a line's last simple command; none if the line is past understanding."""
+    if len(line) > _LONGEST_COMMAND:
+        return []
+    lexer = shlex.shlex(line.strip().rstrip(";"), posix=True, punctuation_chars=";&|\n")
+    lexer.whitespace, lexer.whitespace_split = " \t", True
+    words: list[str] = []
+    try:
+        for word in lexer:
+            if word and not word.strip(";&|\n"):
+                words = []
+            elif word:
+                words.append(word)
+    except ValueError:
+        return []
+    return words
+
+
+def opens_shell(argv: list[str]) -> bool | None:
+    """Whether this leads to an interactive shell. None for a relay that does not say."""
+    while argv and re.match(r"\w+=", argv[0]):
+        argv = argv[1:]
+    if not argv:
+        return False
+    name, arguments = program_name(argv[0]), argv[1:]
+    if name in _PREFIXES:
+        options, rest = _split_options(arguments, _PREFIXES[name])
+        if name == "ssh":
+            _, rest = _split_options(rest[1:], _PREFIXES[name])
+            return opens_shell(last_command(" ".join(rest))) if rest else True
+        return opens_shell(rest) if rest else name in _RELAYS and bool({"i", "s"} & options)
+    if name in _SHELLS or name in ("su", "runuser"):
+        for at, argument in enumerate(arguments[:-1]):
+            if re.fullmatch(r"-[a-z]*c|--?[cC]ommand", argument):
+                return "-NoExit" in arguments or opens_shell(last_command(arguments[at + 1]))
+        return name not in _SHELLS or not _split_options(arguments, "oOC")[1]
+    if name in _RELAYS:
+        shells = [at for at, word in enumerate(argv) if program_name(word) in _SHELLS]
+        return opens_shell(argv[shells[-1] :]) if shells else None
+    return False
+
+
+def _split_options(arguments: list[str], with_value: str) -> tuple[set[str], list[str]]:
+    """The letters of the leading options, and the arguments after them."""
+    letters: set[str] = set()
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        option = arguments[at]
+        at += 1
+        if option in ("--rcfile", "--init-file", "--user"):
+            at += 1
+        elif option in ("--login", "--shell"):
+            letters.add("i")
+        elif not re.match(r"--|-No[A-Z]", option):
+            for place, letter in enumerate(option[1:], 2):
+                letters.add(letter)
+                if letter in with_value:
+                    at += place == len(option)
+                    break
+    return letters, arguments[at:]

@@ -1,0 +1,59 @@
+"""PowerShell 7, and Windows PowerShell 5.1."""
+
+import base64
+from pathlib import Path
+
+from termkeep.shells.dialect import Dialect, to_bytes
+
+
+def _base64(text: str) -> str:
+    return base64.b64encode(to_bytes(text)).decode()
+
+
+def _literal(text: str) -> str:
+    """An expression for any text that is ASCII and has no character to quote."""
+    return f"[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{_base64(text)}'))"
+
+
+def source(path: Path) -> str:
+    """Code that runs a file's text, which no execution policy forbids."""
+    return f". ([scriptblock]::Create([IO.File]::ReadAllText({_literal(str(path))})))"
+
+
+class Pwsh(Dialect):
+    name = "pwsh"
+    script = "hooks.ps1"
+    # Ctrl-O and a letter. An escape sequence would be taken for the answer to a cursor query.
+    run_file = b"\x0ff"
+    run_payload = b"\x0fp"
+    wrapper_width = 0
+
+    def launch(
+        self, path: str, folder: Path, nonce: str, env: dict[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        script = folder / self.script
+        self.write(script, self.hooks(nonce, 0, folder))
+        return [path, "-NoLogo", "-NoExit", "-Command", source(script)], env
+
+    def assign(self, **values: str) -> str:
+        # Data, not code: compiling a script for each command would take milliseconds.
+        return "".join(f"{name} {_base64(value)}\n" for name, value in values.items())
+
+    def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
+        return (
+            f"$global:__tk = @{{ id = '{nonce}.{shell}'; folder = {_literal(str(folder or ''))} }}\n"
+            + self.read_script()
+        )
+
+    def environment(self, env: dict[str, str]) -> str:
+        return "".join(f"{name}={value}\0" for name, value in env.items())
+
+    def encode(self, code: str) -> bytes:
+        return base64.b64encode(code.encode("ascii")) + b"^"
+
+    def bootstrap(self, feed: str) -> str:
+        return (
+            f' & {{ [Console]::Write("$([char]27)]{feed}$([char]7)");'
+            " $t = -join @(while (($c = [Console]::ReadKey($true).KeyChar) -ne '^') { $c });"
+            " Invoke-Expression ([Text.Encoding]::ASCII.GetString([Convert]::FromBase64String($t))) }"
+        )

@@ -1,0 +1,44 @@
+"""dash, busybox ash, and any other plain POSIX shell."""
+
+from pathlib import Path
+
+from termkeep.shells.dialect import escape, in_lines
+from termkeep.shells.posix import Posix, quote
+from termkeep.shells.programs import program_name
+
+# Ctrl-E for shells that edit lines. To the others it is one more character for Ctrl-U to erase.
+_CLEAR = b"\x05\x15"
+_WRAPPER = b' \\eval "$__tk_%s"\r'
+_USERS_FILE = '\\eval "__tk_rc=\\"$ENV\\""\nif [ -r "$__tk_rc" ]; then . "$__tk_rc"; fi\n'
+
+
+class Sh(Posix):
+    name = "sh"
+    script = "hooks.sh"
+    marks_start = False
+    run_file = _CLEAR + _WRAPPER % b"run"
+    run_payload = _CLEAR + _WRAPPER % b"fed"
+    wrapper_width = len(_WRAPPER)
+
+    def launch(
+        self, path: str, folder: Path, nonce: str, env: dict[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        users = f"ENV={quote(env['ENV'])}\n{_USERS_FILE}" if "ENV" in env else "unset ENV\n"
+        self.write(folder / "shrc", f"unset __tk_rc\n{users}{self.hooks(nonce, 0, folder)}")
+        applet = ["ash"] if program_name(path) == "busybox" else []
+        # The shell expands ENV, so the path goes in a variable, where it is safe from that.
+        return [path, *applet, "-i"], {**env, "ENV": "$__tk_rc", "__tk_rc": str(folder / "shrc")}
+
+    def encode(self, code: str) -> bytes:
+        return in_lines(escape(code))
+
+    def bootstrap(self, feed: str) -> str:
+        return f' \\eval "$(\\printf %b "$({read_lines(feed)})")"'
+
+
+def read_lines(feed: str) -> str:
+    """Code that sends a mark, then copies a payload from the terminal with no echo."""
+    return (
+        f'\\stty -echo; \\printf "\\033]{feed}\\007" >&0; while IFS= \\read -r l'
+        ' && \\test "$l" != ^; do \\printf %s "$l"; done; \\stty echo'
+    )

@@ -1,0 +1,53 @@
+"""zsh 5."""
+
+import re
+from pathlib import Path
+
+from termkeep.shells.dialect import escape
+from termkeep.shells.posix import Posix, quote
+
+_USERS_ZSHENV = 'if [[ -r ${ZDOTDIR-~}/.zshenv ]]; then source "${ZDOTDIR-$HOME}/.zshenv"; fi\n'
+
+
+def _is_simple_job(command: str) -> bool:
+    """One line that starts a background job, and after which zsh would not ask for more."""
+    return bool(re.search(r"(?<![&>|])&(?![&>])", command)) and not re.search(
+        r"\n|<<|#|(\\|\||&&)$", command
+    )
+
+
+class Zsh(Posix):
+    name = "zsh"
+    script = "hooks.zsh"
+    # Widgets write the wrapper in one step, past plug-ins that work on every letter.
+    run_file = b"\x1b[8765~"
+    run_payload = b"\x1b[8766~"
+    wrapper_width = len(" \\builtin eval $__tk_run")
+
+    def launch(
+        self, path: str, folder: Path, nonce: str, env: dict[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        # Only .zshenv is ours. It puts ZDOTDIR back, and zsh reads the rest as it always does.
+        restore = f"ZDOTDIR={quote(env['ZDOTDIR'])}\n" if "ZDOTDIR" in env else "unset ZDOTDIR\n"
+        self.write(folder / ".zshenv", restore + self.hooks(nonce, 0, folder) + _USERS_ZSHENV)
+        return [path, "-i"], {**env, "ZDOTDIR": str(folder)}
+
+    def assign(self, **values: str) -> str:
+        if "command" in values:
+            values["simple_job"] = "1" if _is_simple_job(values["command"].strip()) else ""
+        return super().assign(**values)
+
+    def environment(self, env: dict[str, str]) -> str:
+        # Assignments before a built-in are undone afterwards, but not exported.
+        return f"{super().environment(env)}\\builtin eval 'export {' '.join(env)};'" if env else ""
+
+    def encode(self, code: str) -> bytes:
+        payload = escape(code)
+        return b"%010d%s^" % (len(payload), payload)
+
+    def bootstrap(self, feed: str) -> str:
+        return (
+            f" IFS= \\builtin read -rsd'^' $'__tk_code?\\e]{feed}\\a';"
+            " () { \\builtin emulate -L zsh -o no_aliases;"
+            ' eval "$(builtin printf %b ${__tk_code:10})" }'
+        )
