@@ -1,0 +1,1 @@
+"""What the keepers of all systems share: wire format, restart policy, the daemon's side."""

@@ -1,0 +1,46 @@
+"""The keeper's command line, and the environment that it shares with its daemons."""
+
+import os
+import sys
+
+from termkeep.host import paths
+
+# Set in a terminal on systems that have no better way to tell whose process is whose.
+MARK_VARIABLE = "_TERMKEEP_LAUNCH"
+
+# What Python, the keyring and opening a browser need. Programs get none of it.
+_KEPT = {
+    "BROWSER",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
+    "HOME",
+    "LANG",
+    "LD_LIBRARY_PATH",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TZ",
+    "USER",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    MARK_VARIABLE,
+}
+_KEPT_PREFIXES = ("LC_", "PYTHON", "TERMKEEP_", "XDG_")
+# These belong to one client. PYTHONINSPECT would keep a daemon from exiting.
+_DROPPED = {"TERMKEEP_TOKEN", "TERMKEEP_WORKSPACE", "PYTHONINSPECT"}
+
+
+def keeper_command(*arguments: str) -> list[str]:
+    script = os.path.join(os.path.dirname(os.path.abspath(__file__)), "__main__.py")
+    return [sys.executable, "-S", "-I", "-X", "utf8", script, *arguments]
+
+
+def keeper_environment(home: str) -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if (name in _KEPT or name.startswith(_KEPT_PREFIXES)) and name not in _DROPPED
+    }
+    if env.get("TERMKEEP_HOME") or home != paths.home():
+        env["TERMKEEP_HOME"] = home
+    return env

@@ -1,0 +1,68 @@
+"""The frames between keeper and daemon. No I/O.
+
+A frame is two big-endian 32-bit lengths, then a JSON object and a payload of those lengths.
+A running keeper is never upgraded, so each side ignores the fields and messages that it does not
+know, and a daemon reads `version` before it asks for anything newer than version 1.
+
+The object's `op` names the message. One with an `id` is answered by a `reply` with that `id`.
+
+To the keeper:
+    spawn        id, key, argv, cwd, env, cols, rows, umask, limits, stdin; payload: the stdin
+                 The reply has `launch`, or `failed` (pty, fork, cwd, program) and `errno`.
+    sync         id. Every exit so far is reported before the reply.
+    shut_down    id
+    serving      The daemon has come up.
+    close        key
+    acknowledge  key
+    blob         payload
+    command      argv
+
+To the daemon, at its start:
+    hello        version, pid; payload: the blob
+    launch       launch: {key, pid, tty, open, ended}, for each that the keeper remembers
+    ready        Nothing more is left over from earlier daemons.
+
+To the daemon, at any time:
+    exit         key, code, ended
+
+On POSIX `descriptor: true` says that one travels with the frame: a launch's PTY, or at the start
+the `lock` and the `listener`, each in a message of that name.
+"""
+
+import json
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Message = dict[str, Any]
+
+VERSION = 1
+
+_LENGTHS = struct.Struct(">II")
+
+
+def encode(message: "Message", payload: bytes = b"") -> bytes:
+    header = json.dumps(message).encode()
+    return b"".join((_LENGTHS.pack(len(header), len(payload)), header, payload))
+
+
+class Decoder:
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> "list[tuple[Message, bytes]]":
+        """The frames that these bytes complete."""
+        buffer = self._buffer
+        buffer += data
+        frames = []
+        while len(buffer) >= _LENGTHS.size:
+            header_size, payload_size = _LENGTHS.unpack_from(buffer)
+            middle = _LENGTHS.size + header_size
+            end = middle + payload_size
+            if len(buffer) < end:
+                break
+            frames.append((json.loads(buffer[_LENGTHS.size : middle]), bytes(buffer[middle:end])))
+            del buffer[:end]
+        return frames

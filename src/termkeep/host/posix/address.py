@@ -1,0 +1,89 @@
+"""The daemon's socket: where it is, and who may be at its other end.
+
+`_socket` is the C half of `socket`, whose Python half would take a fifth of the CLI's start-up.
+"""
+
+import _socket
+import os
+import stat
+import sys
+
+from termkeep.api.errors import Unreachable
+
+_LONGEST_PATH = 103  # macOS; Linux takes 107
+
+
+def run_folder(home: str) -> str:
+    return os.path.join(home, "run")
+
+
+def lock_path(home: str) -> str:
+    return os.path.join(run_folder(home), "lock")
+
+
+def socket_path(home: str) -> str:
+    return os.path.join(run_folder(home), "socket")
+
+
+def check_private(folder: str) -> None:
+    status = os.lstat(folder)
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid():
+        raise Unreachable(
+            f"{folder} is not a folder that belongs to this user.",
+            "Remove it, or set TERMKEEP_HOME to a folder of your own.",
+        )
+    if status.st_mode & 0o077:
+        os.chmod(folder, 0o700)
+
+
+class Address:
+    """A context that gives a path to the socket which is short enough to bind or connect to."""
+
+    def __init__(self, home: str) -> None:
+        self._path = socket_path(home)
+        self._folder: int | None = None
+        self._symlink: str | None = None
+
+    def __enter__(self) -> str:
+        if len(os.fsencode(self._path)) <= _LONGEST_PATH:
+            return self._path
+        from termkeep.host.features import HAS_PROC
+
+        folder, name = os.path.split(self._path)
+        if HAS_PROC:
+            self._folder = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            return f"/proc/self/fd/{self._folder}/{name}"
+        # The name cannot be guessed, and /tmp's sticky bit keeps others from replacing the link.
+        self._symlink = f"/tmp/termkeep-{os.urandom(12).hex()}"
+        os.symlink(folder, self._symlink)
+        return f"{self._symlink}/{name}"
+
+    def __exit__(self, *_: object) -> None:
+        if self._folder is not None:
+            os.close(self._folder)
+        if self._symlink is not None:
+            os.unlink(self._symlink)
+
+
+def is_own_user(peer: _socket.socket) -> bool:
+    # In both `struct xucred` and `struct ucred`, the uid is the second 32-bit field.
+    if sys.platform == "darwin":
+        sol_local, local_peercred, size = 0, 1, 76
+        credentials = peer.getsockopt(sol_local, local_peercred, size)
+    else:
+        credentials = peer.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
+    return int.from_bytes(credentials[4:8], sys.byteorder) == os.geteuid()
+
+
+def dial(home: str) -> _socket.socket:
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        connection.setblocking(True)  # whatever default timeout the calling program has set
+        with Address(home) as address:
+            connection.connect(address)
+        if not is_own_user(connection):
+            raise PermissionError("another user is listening on its socket")
+    except BaseException:
+        connection.close()
+        raise
+    return connection

@@ -1,0 +1,100 @@
+"""The daemon's link to a POSIX keeper."""
+
+import asyncio
+import atexit
+import os
+import socket
+import stat
+from collections.abc import Callable
+
+from termkeep.api.errors import Unreachable
+from termkeep.host.interface import Keeper, Process
+from termkeep.host.keeper.link import KeeperLink, Message
+from termkeep.host.posix.acceptor import Acceptor
+from termkeep.host.posix.channel import Channel
+from termkeep.host.posix.processes import Processes
+from termkeep.host.posix.pty import PosixPty
+
+_LAST_WORDS_LIMIT = 2.0
+
+
+async def attach(home: str) -> Keeper:
+    """Take over the link that the keeper gave this daemon as its standard input."""
+    if not stat.S_ISSOCK(os.fstat(0).st_mode):
+        raise Unreachable("Only a keeper can start the daemon.", "Any operation starts both.")
+    connection = socket.socket(fileno=os.dup(0))
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    link = PosixLink(home, Channel(connection))
+    await link.greeted()
+    return link
+
+
+class PosixLink(KeeperLink):
+    def __init__(self, home: str, channel: Channel) -> None:
+        super().__init__()
+        self._channel = channel
+        self._processes = Processes(home)
+        self._listener = -1
+        self._loop.add_reader(channel.fileno(), self._on_readable)
+        atexit.register(channel.drain, _LAST_WORDS_LIMIT)
+
+    async def processes(self, keys: list[str]) -> dict[str, list[Process]]:
+        return await self._processes.of(keys)
+
+    async def end(self, keys: list[str], grace: float) -> list[Process]:
+        survivors = await self._processes.end(keys, grace)
+        await self._sync()  # so the dead are reaped, and their exits known
+        return survivors
+
+    async def serve(self, protocol: Callable[[], asyncio.Protocol]) -> Callable[[], None]:
+        self._send({"op": "serving"})
+        return Acceptor(socket.socket(fileno=os.dup(self._listener)), protocol).close
+
+    def _send(self, message: Message, payload: bytes = b"") -> None:
+        if not self._lost:
+            self._channel.send(message, payload)
+            if self._channel.backlogged:
+                self._loop.add_writer(self._channel.fileno(), self._on_writable)
+
+    def _on_writable(self) -> None:
+        self._channel.flush()
+        if not self._channel.backlogged:
+            self._loop.remove_writer(self._channel.fileno())
+
+    def _on_readable(self) -> None:
+        for message, payload in self._channel.receive() or ():
+            self._receive(message, payload)
+        if self._channel.ended:
+            self._lose()
+
+    def _receive(self, message: Message, payload: bytes) -> None:
+        # The lock's descriptor is simply never closed: no new keeper starts while this lives.
+        if message["op"] == "listener":
+            self._listener = message["descriptor"]
+        elif message["op"] == "hello":
+            self._processes.keeper = message["pid"]
+        super()._receive(message, payload)
+
+    def _adopt(self, message: Message) -> None:
+        launch = message["launch"]
+        key, pid = launch["key"], launch["pid"]
+        self._processes.started(key, pid, launch["ended"])
+        if (master := message.get("descriptor")) is not None:
+            pty = PosixPty(key, pid, launch["tty"], master, self._processes, self._release)
+            self.ptys[key] = pty
+            if launch["ended"] is not None:
+                pty.program_exited()
+
+    def _exited(self, message: Message) -> None:
+        self._processes.exited(message["key"], message["ended"])
+        if isinstance(pty := self.ptys.get(message["key"]), PosixPty):
+            pty.program_exited()
+
+    def _lose(self) -> None:
+        self._loop.remove_reader(self._channel.fileno())
+        self._loop.remove_writer(self._channel.fileno())
+        self._channel.close()
+        atexit.unregister(self._channel.drain)
+        self._processes.keeper_lost()
+        super()._lose()

@@ -1,0 +1,20 @@
+"""The daemon's event loop."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Coroutine
+
+import uvloop
+
+from termkeep.host.posix.limits import raise_descriptor_limit
+
+
+def run(main: Coroutine[object, object, object]) -> None:
+    raise_descriptor_limit()
+    uvloop.run(main)
+
+
+def on_terminate(callback: Callable[[], object]) -> None:
+    """Call back on the loop when the daemon is asked to exit."""
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+        asyncio.get_running_loop().add_signal_handler(number, callback)

@@ -1,0 +1,36 @@
+"""The mark that every process of a launch inherits, and by which it is found again.
+
+On Linux it is the soft RLIMIT_LOCKS. The kernel has not enforced that limit since 2.4.25, but it
+still passes it through fork, exec, setsid and `env -i`, and shows it for every process. Elsewhere
+the mark is an environment variable. It is derived from the home and the key, so finding a
+launch's processes needs neither the keeper nor anything stored.
+"""
+
+import os
+import resource
+import time
+from _blake2 import blake2b  # hashlib would load OpenSSL into the keeper, and slow every fork
+
+from termkeep.host.features import HAS_PROC
+from termkeep.host.keeper.command import MARK_VARIABLE
+
+RLIMIT_LOCKS = 10
+
+
+def mark_of(home: str, key: str) -> int:
+    digest = blake2b(os.fsencode(f"{home}\0{key}"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 3 | 1 << 61
+
+
+def take_mark(mark: int, env: dict[str, str]) -> None:
+    """Mark this process, which is about to exec with `env`."""
+    if not HAS_PROC:
+        env[MARK_VARIABLE] = str(mark)
+    elif resource.getrlimit(RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY:
+        resource.setrlimit(RLIMIT_LOCKS, (mark, resource.RLIM_INFINITY))
+
+
+def process_clock() -> float:
+    """Now, on the clock that gives processes their start times."""
+    clock_boottime = 7
+    return time.clock_gettime(clock_boottime) if HAS_PROC else time.time()

@@ -1,0 +1,44 @@
+"""Small reads of Linux's /proc."""
+
+import os
+
+_CHUNK = 65536
+
+
+def read_proc(path: str) -> bytes:
+    """Empty if the process is gone, or closed to this user."""
+    try:
+        descriptor = os.open(f"/proc/{path}", os.O_RDONLY)
+        try:
+            return b"".join(iter(lambda: os.read(descriptor, _CHUNK), b""))
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+def list_proc(path: str) -> list[str]:
+    try:
+        return os.listdir(f"/proc/{path}")
+    except OSError:
+        return []
+
+
+def children_of(pid: int) -> list[int]:
+    threads = list_proc(f"{pid}/task")
+    lists = (read_proc(f"{pid}/task/{thread}/children") for thread in threads)
+    return [int(child) for children in lists for child in children.split()]
+
+
+def holds_socket(pid: int, most_descriptors: int) -> bool:
+    """Also true if the process has too many descriptors to look through."""
+    descriptors = list_proc(f"{pid}/fd")
+    if len(descriptors) > most_descriptors:
+        return True
+    for descriptor in descriptors:
+        try:
+            if os.readlink(f"/proc/{pid}/fd/{descriptor}").startswith("socket:"):
+                return True
+        except OSError:
+            continue
+    return False

@@ -1,0 +1,158 @@
+"""A snapshot of the system's processes, and which of them a launch started."""
+
+import os
+import resource
+import sys
+from collections import defaultdict
+from typing import NamedTuple
+
+import psutil
+
+from termkeep.host.features import HAS_PROC
+from termkeep.host.interface import Process
+from termkeep.host.keeper.command import MARK_VARIABLE
+from termkeep.host.posix.marks import RLIMIT_LOCKS
+from termkeep.host.posix.procfs import list_proc, read_proc
+
+_TICKS = os.sysconf("SC_CLK_TCK")
+_MOST_PASSES = 8
+
+
+class Row(NamedTuple):
+    pid: int
+    parent: int
+    group: int
+    session: int
+    started: float  # with the pid, it names a process for good
+    zombie: bool
+
+
+class Session(NamedTuple):
+    """The one that a launch's first program led. After `ended` its number may be anyone's."""
+
+    leader: int
+    ended: float | None
+
+
+def list_pids() -> list[int]:
+    return [int(name) for name in list_proc("") if name.isdigit()] if HAS_PROC else psutil.pids()
+
+
+def read_row(pid: int) -> Row | None:
+    if HAS_PROC:
+        fields = read_proc(f"{pid}/stat").rpartition(b")")[2].split()
+        if not fields:
+            return None
+        # A process whose main thread has ended looks like a zombie while its other threads run.
+        zombie = fields[0] in b"ZX" and int(fields[17]) <= 1
+        parent, group, session = map(int, fields[1:4])
+        return Row(pid, parent, group, session, int(fields[19]) / _TICKS, zombie)
+    try:
+        process = psutil.Process(pid)
+        with process.oneshot():
+            parent, started = process.ppid(), process.create_time()
+            zombie = process.status() == psutil.STATUS_ZOMBIE
+        return Row(pid, parent, os.getpgid(pid), os.getsid(pid), started, zombie)
+    except (psutil.Error, OSError):
+        return None
+
+
+def is_alive(row: Row) -> bool:
+    now = read_row(row.pid)
+    return now is not None and now.started == row.started and not now.zombie
+
+
+def read_mark(pid: int) -> int | None:
+    if sys.platform == "linux" and HAS_PROC:
+        try:
+            return resource.prlimit(pid, RLIMIT_LOCKS)[0]
+        except ProcessLookupError:
+            return None
+        except OSError:  # another user's, such as what sudo runs
+            text = read_proc(f"{pid}/limits").partition(b"Max file locks")[2].lstrip()
+            soft = text.partition(b" ")[0]
+            return int(soft) if soft.isdigit() else None
+    try:
+        return int(psutil.Process(pid).environ()[MARK_VARIABLE])
+    except (psutil.Error, OSError, KeyError, ValueError):
+        return None
+
+
+def describe(pid: int) -> Process:
+    """A process that hides its arguments is given its name."""
+    if HAS_PROC:
+        line = read_proc(f"{pid}/cmdline").rstrip(b"\0") or read_proc(f"{pid}/comm").strip()
+        return Process(pid, line.decode(errors="replace").split("\0"))
+    argv = [""]
+    try:
+        process = psutil.Process(pid)
+        argv = [process.name()]
+        argv = process.cmdline() or argv
+    except (psutil.Error, OSError):
+        pass
+    return Process(pid, [os.fsencode(argument).decode(errors="replace") for argument in argv])
+
+
+class Table:
+    """Building one blocks for a pass over all processes; asking it costs only the answer's size."""
+
+    def __init__(self, spared: set[int], earlier: "Table | None", only_new: bool = False) -> None:
+        """With `only_new`, processes that `earlier` has are not read again."""
+        self.pids: set[int] = set()
+        self._rows: dict[int, Row] = {}
+        self._marks: dict[int, int | None] = {}
+        self._claims: dict[int, int] = {}
+        # A process that forks and exits during a pass leaves a child that the listing lacked.
+        for _ in range(_MOST_PASSES):
+            unseen = set(list_pids()) - self.pids
+            if not unseen:
+                break
+            self.pids |= unseen
+            for pid in sorted(unseen - spared, reverse=True):
+                self._read(pid, earlier, only_new)
+        self._by_mark: dict[int | None, list[Row]] = defaultdict(list)
+        self._by_parent: dict[int, list[Row]] = defaultdict(list)
+        self._by_session: dict[int, list[Row]] = defaultdict(list)
+        for row in self._rows.values():
+            self._by_mark[self._claims.get(row.pid) or self._marks[row.pid]].append(row)
+            self._by_parent[row.parent].append(row)
+            self._by_session[row.session].append(row)
+
+    def _read(self, pid: int, earlier: "Table | None", only_new: bool) -> None:
+        before = earlier._rows.get(pid) if earlier else None
+        row = before if before and only_new else read_row(pid)
+        if row is None:
+            return
+        self._rows[pid] = row
+        if earlier and before and before.started == row.started:
+            if pid in earlier._claims:
+                self._claims[pid] = earlier._claims[pid]
+            # Environments are slow to read. Limits are quick, and a new child's may be unset yet.
+            if not HAS_PROC:
+                self._marks[pid] = earlier._marks[pid]
+                return
+        self._marks[pid] = read_mark(pid)
+
+    def started_by(self, mark: int, session: Session | None) -> list[Row]:
+        """Those that bear the mark, with their descendants and sessions. Zombies included."""
+        found: dict[int, Row] = {}
+        sessions = set()
+        pending = list(self._by_mark.get(mark, ()))
+        if session:
+            members = self._by_session.get(session.leader, ())
+            pending += [m for m in members if session.ended is None or m.started <= session.ended]
+        while pending:
+            row = pending.pop()
+            if row.pid in found:
+                continue
+            found[row.pid] = row
+            self._claims[row.pid] = mark  # so it is still known after its parent has gone
+            pending += self._by_parent.get(row.pid, ())
+            # An environment can be handed to a stranger, so a live leader must be ours itself.
+            if row.session not in sessions and row.session > 1 and self._may_claim(row):
+                sessions.add(row.session)
+                pending += self._by_session[row.session]
+        return list(found.values())
+
+    def _may_claim(self, row: Row) -> bool:
+        return row.session == row.pid or row.session not in self.pids
