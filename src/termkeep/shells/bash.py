@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from termkeep.shells.payload import escape
 from termkeep.shells.posix import Posix
 from termkeep.shells.programs import program_name
 
@@ -30,16 +31,13 @@ class Bash(Posix):
             path = os.path.realpath(path)
         return [path, "--rcfile", str(rcfile), "-i"], env
 
+    def encode(self, request: str) -> bytes:
+        return escape(request) + b"^"
+
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         # The user's aliases would otherwise be expanded inside our functions.
         return (
             "\\builtin shopt -q expand_aliases && __tk_aliases=-s || __tk_aliases=-u\n"
             "\\builtin shopt -u expand_aliases\n"
             f'{super().hooks(nonce, shell, folder)}shopt "$__tk_aliases" expand_aliases\n'
-        )
-
-    def bootstrap(self, feed: str) -> str:
-        return (
-            f" IFS= \\builtin read -rsd^ -p $'\\e]{feed}\\a' __tk_code;"
-            ' \\builtin eval "$(\\builtin printf %b "$__tk_code")"'
         )

@@ -12,7 +12,6 @@ SCRIPTS = Path(__file__).parent
 _SHOWN_LINES = 10
 _SHOWN_CHARACTERS = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_UNSAFE_BYTE = re.compile(rb"[^ -\[\]_-}]")
 
 
 @dataclass(slots=True)
@@ -62,12 +61,12 @@ class Dialect(ABC):
         """`env` in the form that the script takes."""
 
     @abstractmethod
-    def bootstrap(self, feed: str) -> str:
-        """A line that prints the mark whose body is `feed`, then reads a payload and runs it."""
+    def encode(self, request: str) -> bytes:
+        """A request as the payload that the script reads."""
 
-    def encode(self, code: str) -> bytes:
-        """Code as a payload that no terminal or relay acts on: printable, and ended by `^`."""
-        return escape(code) + b"^"
+    @abstractmethod
+    def install(self, nonce: str, shell: int) -> Delivery:
+        """Hooks a shell that is already running, and leaves no file on its side."""
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         """With no folder, nothing touches the disk and nothing is echoed."""
@@ -83,11 +82,6 @@ class Dialect(ABC):
             return Delivery(self.run_payload, self.encode(request))
         self.write(folder / "request", request)
         return Delivery(self.run_file)
-
-    def install(self, nonce: str, shell: int) -> Delivery:
-        """Hooks a shell that is already running, and leaves no file on its side."""
-        line = self.bootstrap(f"133;feed;tk={nonce}.{shell}")
-        return Delivery(line.encode() + b"\r", self.encode(self.hooks(nonce, shell, None)))
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         """The script, told who it is."""
@@ -105,16 +99,6 @@ class Dialect(ABC):
 
 def to_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-def escape(code: str) -> bytes:
-    """Printable ASCII, without `^` or ssh's `~`, that `printf %b` turns back into `code`."""
-    return _UNSAFE_BYTE.sub(lambda match: b"\\0%03o" % match[0][0], to_bytes(code))
-
-
-def in_lines(payload: bytes) -> bytes:
-    """For a reader in canonical mode, where macOS cuts a line at 1,024 bytes."""
-    return b"".join(payload[at : at + 1000] + b"\n" for at in range(0, len(payload), 1000)) + b"^\n"
 
 
 def _check(submission: Submission) -> None:

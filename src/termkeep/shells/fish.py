@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from termkeep.shells.dialect import Dialect, escape, in_lines
-from termkeep.shells.sh import read_lines
+from termkeep.shells.dialect import Delivery, Dialect
+from termkeep.shells.payload import in_lines, read_lines
 
 
 def quote(text: str) -> str:
@@ -31,13 +31,15 @@ class Fish(Dialect):
     def environment(self, env: dict[str, str]) -> str:
         return "".join(f"{name}={quote(value)} " for name, value in env.items())
 
-    def encode(self, code: str) -> bytes:
-        return in_lines(escape(code))
+    def encode(self, request: str) -> bytes:
+        return in_lines(request)
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         # fish's own `read` is a line editor, so sh reads payloads.
-        reader = self.assign(reader=read_lines(f"133;feed;tk={nonce}.{shell}"))
+        reader = self.assign(reader=read_lines(nonce, shell))
         return reader + super().hooks(nonce, shell, folder)
 
-    def bootstrap(self, feed: str) -> str:
-        return f" builtin printf %b (command sh -c {quote(read_lines(feed))}) | builtin source"
+    def install(self, nonce: str, shell: int) -> Delivery:
+        reader = quote(read_lines(nonce, shell))
+        line = f" builtin printf %b (command sh -c {reader}) | builtin source\r"
+        return Delivery(line.encode(), in_lines(self.hooks(nonce, shell, None)))

@@ -19,9 +19,10 @@ def identify(nonce: str, shell: int, prompt: str = "") -> bytes:
     mark = f'printf "\\033]{head};dialect=%s;pid=%s;where=%s@%s;status=%s\\007"'
     posix = (
         "$?;unset HISTFILE;${BASH_VERSION:+eval HISTFILE=/dev/null};"
-        f'command {mark} "${{BASH_VERSION:+ba}}${{ZSH_VERSION:+z}}sh" $$'
+        f'\\{mark} "${{BASH_VERSION:+ba}}${{ZSH_VERSION:+z}}sh" $$'
         ' "$(id -un 2>&-||id -u)" "$(uname -n)" $x23;unset x23'
     )
+    fish = f"builtin {mark} fish $fish_pid $USER $hostname $status"
     # To fish \x23 starts a comment and \n ends it. To the others they are x23 and n, which makes
     # an assignment of the first and leaves the second inside a comment.
-    return f" eval \\x23='{posix} #'\\n'{mark} fish $fish_pid $USER $hostname $status'\r".encode()
+    return f" 'eval' \\x23='{posix} #'\\n'{fish}'\r".encode()

@@ -27,7 +27,10 @@ __tk_begin() {
     if [[ $1 == file ]]; then
         builtin source "$__tk_folder/request"
     else
+        # The mark must follow the change of mode, and bash 3 prints its prompt first.
+        [[ $BASH_VERSION != 3.* ]] || command stty -echo -icanon
         IFS= builtin read -rsd^ -p $'\e]133;feed;tk='"$__tk_id"$'\a' __tk_code 2>&0
+        [[ $BASH_VERSION != 3.* ]] || command stty echo icanon
         builtin printf -v __tk_code %b "$__tk_code"
         builtin eval "$__tk_code"
     fi
@@ -67,13 +70,14 @@ __tk_fed='{ __tk_begin payload '$__tk_run
 __tk_run='{ __tk_begin file '$__tk_run
 
 # `set -e` ends the command and spares the shell: leave each function, then the loop above.
+# A typed command has no such loop, and is interrupted.
 __tk_fails() {
-    [[ $__tk_open && $BASH_SUBSHELL == 0 && $-$__tk_options == *e* ]] || return 1
+    [[ ! $__tk_drawing && $BASH_SUBSHELL == 0 && $-$__tk_options == *e* ]] || return 1
     __tk_failed=${__tk_failed:-$1}
     __tk_suspend
 }
 __tk_guard='{ if __tk_fails $?; then [[ -z ${BASH_SOURCE[0]+in}${FUNCNAME[0]+in} ]]'
-__tk_guard+=' || return "$__tk_failed"; break 9999; fi; } 2>/dev/null'
+__tk_guard+=' || return "$__tk_failed"; break 9999; [[ $__tk_open ]] || kill -INT $$; fi; } 2>/dev/null'
 
 __tk_end() {
     __tk_last=${__tk_failed:-$1} __tk_ended=1

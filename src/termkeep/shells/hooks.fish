@@ -12,6 +12,7 @@ function __tk_enter
     set -g __tk_wanted $argv[1]
     commandline --replace ' __tk_begin; eval $__tk_code; __tk_end'
     commandline --function execute
+    string match -qr 'vi_|hybrid' -- "$fish_key_bindings"; and set -g fish_bind_mode insert
 end
 
 # Loads a request, and leaves the code in __tk_code to run at top level, where `set -l` lasts.

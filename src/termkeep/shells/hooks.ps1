@@ -18,6 +18,7 @@ $global:__tk.enter = {
     param($key)
     $global:__tk.wanted = $key.KeyChar
     [Microsoft.PowerShell.PSConsoleReadLine]::RevertLine()
+    if ($global:__tk.vi) { [Microsoft.PowerShell.PSConsoleReadLine]::ViInsertMode() }
     [Microsoft.PowerShell.PSConsoleReadLine]::AcceptLine()
 }
 
@@ -25,7 +26,8 @@ $global:__tk.enter = {
 function global:__tk_bind {
     $keys = @{ Chord = 'Ctrl+o,f', 'Ctrl+o,p'; ScriptBlock = $global:__tk.enter }
     Set-PSReadLineKeyHandler @keys
-    if ((Get-PSReadLineOption).EditMode -eq 'Vi') { Set-PSReadLineKeyHandler @keys -ViMode Command }
+    $global:__tk.vi = (Get-PSReadLineOption).EditMode -eq 'Vi'
+    if ($global:__tk.vi) { Set-PSReadLineKeyHandler @keys -ViMode Command }
     Set-PSReadLineOption -HistorySaveStyle SaveNothing
 }
 

@@ -1,5 +1,6 @@
-# termkeep's hooks for dash, busybox ash and other POSIX shells. __tk_id and __tk_folder are set
-# before this runs. Marks go to descriptor 0, which is the terminal even after `exec >log`.
+# termkeep's hooks for dash, busybox ash and other POSIX shells. __tk_id, __tk_folder and
+# __tk_reader are set before this runs.
+# Marks go to descriptor 0, which is the terminal even after `exec >log`.
 # A backslash keeps the user's aliases off a name.
 
 # Turns off the options that would trace, export or trip over the hooks, until __tk_resume.
@@ -21,13 +22,6 @@ __tk_mark() { \printf '\033]133;%s;tk=%s%s\007' "$1" "$__tk_id" "${2-}" >&0; }
 
 __tk_return() { \return "$1"; }
 
-__tk_read() {
-    \stty -echo
-    __tk_mark feed
-    while IFS= \read -r __tk_line && \test "$__tk_line" != ^; do \printf %s "$__tk_line"; done
-    \stty echo
-}
-
 # Loads a request, from the folder or from the terminal, and leaves the code to run in __tk_code.
 __tk_begin() {
     \set -- $? "$@"
@@ -36,7 +30,7 @@ __tk_begin() {
     __tk_code= __tk_failed= __tk_back=
     case $2 in
         file) \. "$__tk_folder/request" ;;
-        *) \eval "$(\printf %b "$(__tk_read)")" ;;
+        *) \eval "$(\printf %b "$(\eval "$__tk_reader")")" ;;
     esac
     case $__tk_options in *x*) \printf '\033[A' >&0 ;; esac
     \printf %s "$__tk_banner" >&0

@@ -30,8 +30,8 @@ __tk_enter() {
     else
         local size payload
         __tk_mark feed 0>&1
-        builtin read -rk 10 size && builtin read -rk $((10#$size + 1)) payload
-        builtin eval "${(g::)payload%^}"
+        builtin read -rk 10 size && builtin read -rk $((10#$size)) payload
+        builtin eval "${(g::)payload}"
     fi
     __tk_wanted=eval __tk_code=$__tk_command BUFFER=' \builtin eval $__tk_run' POSTDISPLAY=
     # `eval` uses up job numbers, so that `kill %1` would miss. An alias does not, but takes only
@@ -77,7 +77,7 @@ typeset -g __tk_guard='{ if __tk_fails $?; then \builtin unsetopt errexit
     : ${__tk_unset?}; fi; } 2>/dev/null'
 
 __tk_fails() {
-    [[ -n $__tk_open && $ZSH_SUBSHELL == 0 && ( -o errexit || -n $__tk_failed ) ]] || return
+    [[ $ZSH_SUBSHELL == 0 && ( -o errexit || -n $__tk_failed ) ]] || return
     __tk_failed=${__tk_failed:-$1}
 }
 

@@ -1,6 +1,7 @@
 """The syntax that bash, zsh and the plain POSIX shells share."""
 
-from termkeep.shells.dialect import Dialect
+from termkeep.shells.dialect import Delivery, Dialect
+from termkeep.shells.payload import in_lines, read_lines
 
 
 def quote(text: str) -> str:
@@ -13,3 +14,7 @@ class Posix(Dialect):
 
     def environment(self, env: dict[str, str]) -> str:
         return "".join(f"{name}={quote(value)} " for name, value in env.items())
+
+    def install(self, nonce: str, shell: int) -> Delivery:
+        line = f' \\eval "$(\\printf %b "$({read_lines(nonce, shell)})")"\r'
+        return Delivery(line.encode(), in_lines(self.hooks(nonce, shell, None)))

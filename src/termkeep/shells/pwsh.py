@@ -3,7 +3,7 @@
 import base64
 from pathlib import Path
 
-from termkeep.shells.dialect import Dialect, to_bytes
+from termkeep.shells.dialect import Delivery, Dialect, to_bytes
 
 
 def _base64(text: str) -> str:
@@ -40,20 +40,20 @@ class Pwsh(Dialect):
         return "".join(f"{name} {_base64(value)}\n" for name, value in values.items())
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
-        return (
-            f"$global:__tk = @{{ id = '{nonce}.{shell}'; folder = {_literal(str(folder or ''))} }}\n"
-            + self.read_script()
-        )
+        state = f"id = '{nonce}.{shell}'; folder = {_literal(str(folder or ''))}"
+        return f"$global:__tk = @{{ {state} }}\n{self.read_script()}"
 
     def environment(self, env: dict[str, str]) -> str:
         return "".join(f"{name}={value}\0" for name, value in env.items())
 
-    def encode(self, code: str) -> bytes:
-        return base64.b64encode(code.encode("ascii")) + b"^"
+    def encode(self, request: str) -> bytes:
+        return base64.b64encode(request.encode("ascii")) + b"^"
 
-    def bootstrap(self, feed: str) -> str:
-        return (
-            f' & {{ [Console]::Write("$([char]27)]{feed}$([char]7)");'
+    def install(self, nonce: str, shell: int) -> Delivery:
+        line = (
+            f' & {{ [Console]::Write("$([char]27)]133;feed;tk={nonce}.{shell}$([char]7)");'
             " $t = -join @(while (($c = [Console]::ReadKey($true).KeyChar) -ne '^') { $c });"
-            " Invoke-Expression ([Text.Encoding]::ASCII.GetString([Convert]::FromBase64String($t))) }"
+            " $t = [Convert]::FromBase64String($t);"
+            " Invoke-Expression ([Text.Encoding]::ASCII.GetString($t)) }\r"
         )
+        return Delivery(line.encode(), self.encode(self.hooks(nonce, shell, None)))

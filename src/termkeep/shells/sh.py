@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from termkeep.shells.dialect import escape, in_lines
+from termkeep.shells.payload import in_lines, read_lines
 from termkeep.shells.posix import Posix, quote
 from termkeep.shells.programs import program_name
 
@@ -29,16 +29,8 @@ class Sh(Posix):
         # The shell expands ENV, so the path goes in a variable, where it is safe from that.
         return [path, *applet, "-i"], {**env, "ENV": "$__tk_rc", "__tk_rc": str(folder / "shrc")}
 
-    def encode(self, code: str) -> bytes:
-        return in_lines(escape(code))
+    def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
+        return self.assign(reader=read_lines(nonce, shell)) + super().hooks(nonce, shell, folder)
 
-    def bootstrap(self, feed: str) -> str:
-        return f' \\eval "$(\\printf %b "$({read_lines(feed)})")"'
-
-
-def read_lines(feed: str) -> str:
-    """Code that sends a mark, then copies a payload from the terminal with no echo."""
-    return (
-        f'\\stty -echo; \\printf "\\033]{feed}\\007" >&0; while IFS= \\read -r l'
-        ' && \\test "$l" != ^; do \\printf %s "$l"; done; \\stty echo'
-    )
+    def encode(self, request: str) -> bytes:
+        return in_lines(request)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from termkeep.shells.dialect import escape
+from termkeep.shells.payload import escape
 from termkeep.shells.posix import Posix, quote
 
 _USERS_ZSHENV = 'if [[ -r ${ZDOTDIR-~}/.zshenv ]]; then source "${ZDOTDIR-$HOME}/.zshenv"; fi\n'
@@ -32,6 +32,11 @@ class Zsh(Posix):
         self.write(folder / ".zshenv", restore + self.hooks(nonce, 0, folder) + _USERS_ZSHENV)
         return [path, "-i"], {**env, "ZDOTDIR": str(folder)}
 
+    def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
+        # In zsh's own syntax and with no aliases, whatever options the user has set.
+        hooks = quote(super().hooks(nonce, shell, folder))
+        return f"() {{ \\builtin emulate -L zsh -o no_aliases; \\builtin eval {hooks}; }}\n"
+
     def assign(self, **values: str) -> str:
         if "command" in values:
             values["simple_job"] = "1" if _is_simple_job(values["command"].strip()) else ""
@@ -41,13 +46,6 @@ class Zsh(Posix):
         # Assignments before a built-in are undone afterwards, but not exported.
         return f"{super().environment(env)}\\builtin eval 'export {' '.join(env)};'" if env else ""
 
-    def encode(self, code: str) -> bytes:
-        payload = escape(code)
-        return b"%010d%s^" % (len(payload), payload)
-
-    def bootstrap(self, feed: str) -> str:
-        return (
-            f" IFS= \\builtin read -rsd'^' $'__tk_code?\\e]{feed}\\a';"
-            " () { \\builtin emulate -L zsh -o no_aliases;"
-            ' eval "$(builtin printf %b ${__tk_code:10})" }'
-        )
+    def encode(self, request: str) -> bytes:
+        payload = escape(request)
+        return b"%010d%s" % (len(payload), payload)

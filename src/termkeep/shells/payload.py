@@ -1,0 +1,27 @@
+"""Carries code through a terminal, in a form that no line discipline or relay acts on."""
+
+import re
+
+from termkeep.shells.dialect import to_bytes
+
+_UNSAFE_BYTE = re.compile(rb"[^ -\[\]_-}]")
+_LINE = 1000  # in canonical mode macOS cuts a line at 1,024 bytes
+
+
+def escape(code: str) -> bytes:
+    """Printable ASCII, without `^` or ssh's `~`, that `printf %b` turns back into `code`."""
+    return _UNSAFE_BYTE.sub(lambda match: b"\\0%03o" % match[0][0], to_bytes(code))
+
+
+def in_lines(code: str) -> bytes:
+    """The payload for `read_lines`."""
+    escaped = escape(code)
+    return b"\n".join([*(escaped[at : at + _LINE] for at in range(0, len(escaped), _LINE)), b"^\n"])
+
+
+def read_lines(nonce: str, shell: int) -> str:
+    """POSIX code that asks for a payload and prints it, still escaped, with no echo."""
+    return (
+        f'\\stty -echo; \\printf "\\033]133;feed;tk={nonce}.{shell}\\007" >&0;'
+        ' while IFS= \\read -r l && \\test "$l" != "^"; do \\printf %s "$l"; done; \\stty echo'
+    )
