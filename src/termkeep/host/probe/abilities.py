@@ -9,7 +9,8 @@ import time
 from termkeep.host.probe.job import read_proc
 from termkeep.host.probe.threads import SYSCALLS
 
-assert sys.platform != "win32"
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _CAP_SYS_PTRACE = 19
 

@@ -21,7 +21,8 @@ class Cue(Enum):
 _TAIL = 200
 
 _COMMAND = re.compile(
-    r"""(?: (?<![-=>])>+ | ^\S*\w[-=]> | (?<!\#)\# | \$ | (?<![\d\ ])% | [❯➜λ»›]
+    r"""(?: (?<![-=>])>+ | ^\S*\w[-=]> | (?<!\#)\# | \$ | [❯➜λ»›]
+          | ^[A-Za-z][\w.@-]*% | [^\d\s]\ ?%
           | ^\ *\.\.\.:? | ^In\ \[\d+\]: | ^\(+[A-Za-z][\w+-]*\)+ )\ +$
       | ^(?:PS\ )?[A-Z]:\\[^>]*>$""",
     re.VERBOSE,
@@ -61,6 +62,11 @@ def names_secret(prompt: str) -> bool:
     return _SECRET.search(prompt[-_TAIL:]) is not None
 
 
+def in_window(prompt: str) -> bool:
+    """Inside a drawn box: `dialog` takes the screen without switching to the alternate one."""
+    return prompt.startswith(" ") and prompt.lstrip(" ").startswith(("│", "┃", "║"))
+
+
 def kind_of(scene: Scene, modes: Modes | None, raw_default: Kind = "line") -> Kind:
     """What a program that is asking asks for. `raw_default` settles what the scene leaves open."""
     if modes and modes.canonical:
@@ -70,7 +76,11 @@ def kind_of(scene: Scene, modes: Modes | None, raw_default: Kind = "line") -> Ki
         return "keys"
     if names_secret(scene.prompt):
         return "password"
-    if not scene.cursor_visible or _ONE_KEY.search(scene.prompt[-_TAIL:]):
+    if (
+        not scene.cursor_visible
+        or in_window(scene.prompt)
+        or _ONE_KEY.search(scene.prompt[-_TAIL:])
+    ):
         return "keys"
     if scene.bracketed_paste or cue_of(scene.prompt) is Cue.COMMAND:
         return "line"

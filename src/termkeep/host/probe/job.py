@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from termkeep.host.interface import Process
 
-assert sys.platform != "win32"
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 # A check runs on the event loop, so it looks at no more processes or threads than this.
 LIMIT = 64
@@ -31,7 +32,20 @@ def read_proc(path: str) -> bytes:
 
 def status_fields(pid: int) -> list[bytes]:
     """state, ppid, pgrp, session, tty_nr, tpgid: what follows the name in `stat`."""
-    return read_proc(f"/proc/{pid}/stat").rpartition(b")")[2].split(None, 6)[:6]
+    try:
+        return read_proc(f"/proc/{pid}/stat").rpartition(b")")[2].split(None, 6)[:6]
+    except OSError:
+        return [b"X", b"0", b"0", b"0", b"0", b"-1"]  # as the kernel shows a dead process
+
+
+def terminal_of(pid: int) -> int:
+    """The device number of the process's controlling terminal, or 0."""
+    return int(status_fields(pid)[4])
+
+
+def foreground_of(pid: int) -> int:
+    """The foreground group of the process's controlling terminal, or -1."""
+    return int(status_fields(pid)[5])
 
 
 def process_of(pid: int) -> Process | None:
@@ -63,10 +77,7 @@ def _eldest_members(group: int, root: int) -> list[int]:
     """A pipeline's processes: siblings, of which the first leads the group and may be gone."""
     if group == root:
         return [root]
-    try:
-        parents = deque([int(status_fields(group)[1]), root])
-    except (OSError, IndexError):
-        parents = deque([root])
+    parents = deque([int(status_fields(group)[1]), root])
     for _ in range(LIMIT):
         if not parents:
             break

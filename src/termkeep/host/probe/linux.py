@@ -1,27 +1,18 @@
 """Input detection on the kernel's word."""
 
 import os
-import select
 import sys
 import termios
-from collections.abc import Callable
 from dataclasses import replace
 
-from termkeep.host.interface import Asking, Modes, Process, Scene
-from termkeep.host.probe.abilities import sees_blocked_reads, someone_reads
-from termkeep.host.probe.cues import Cue, cue_of, kind_of
-from termkeep.host.probe.guess import STRONG, WEAK, guess
-from termkeep.host.probe.job import LIMIT, Job, find_job, process_of, status_fields
-from termkeep.host.probe.relays import is_relay
-from termkeep.host.probe.threads import Activity, Reading, look_at
-from termkeep.host.probe.verdict import SETTLE, Evidence, weigh
+from termkeep.host.interface import Asking, Scene
+from termkeep.host.probe.cues import Cue, cue_of
+from termkeep.host.probe.portable import PortableProbe
+from termkeep.host.probe.relays import is_relay, is_wrapper
+from termkeep.host.probe.sight import look
 
-assert sys.platform != "win32"
-
-_PTY_SLAVE_MAJOR = 136
-_MOST_RELAYS = 4
-
-_Thread = tuple[int, int]
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 
 class LinuxProbe:
@@ -29,7 +20,7 @@ class LinuxProbe:
         self._master_fd = master_fd
         self._slave_path = slave_path
         self._pid = pid
-        self._asked_at = ""  # the prompt of the latest certain verdict, if a command prompt
+        self._asked_at = ""  # the prompt of the latest verdict, if a command prompt
         self._typed_at = ""  # the same, while the cursor is on the line that was typed there
 
     def typing(self) -> None:
@@ -44,145 +35,19 @@ class LinuxProbe:
         asking = self._look(scene)
         if asking is None:
             return None
-        if asking.certain and cue_of(scene.prompt) is Cue.COMMAND:
-            self._asked_at = scene.prompt
+        at_command_prompt = cue_of(scene.prompt) is Cue.COMMAND
+        # From another machine, a whole line's echo can arrive well before its newline.
+        argv = asking.reader.argv if asking.reader else []
+        local = not scene.remote and (is_wrapper(argv) or not is_relay(argv))
+        self._asked_at = scene.prompt if at_command_prompt and local else ""
+        if at_command_prompt:
             return asking
-        self._asked_at = ""
         # Threads are seen one at a time, so work that passed between two could have been missed.
         return self._look(scene)
 
     def _look(self, scene: Scene) -> Asking | None:
         try:
-            return _look(self._slave_path, self._pid, lambda: os.tcgetpgrp(self._master_fd), scene)
+            return look(self._slave_path, self._pid, lambda: os.tcgetpgrp(self._master_fd), scene)
         except (OSError, termios.error):
             # The slave is another user's now, or in exclusive use.
-            return guess(scene, None) if os.path.exists(self._slave_path) else None
-
-
-def _look(
-    path: str, root: int, foreground: Callable[[], int], scene: Scene, depth: int = 0
-) -> Asking | None:
-    slave = os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-    try:
-        # The order keeps out stale states. Polling makes the kernel deliver what was typed; if
-        # none is then unread, a thread that is seen blocked afterwards has already had it.
-        poll = select.poll()
-        poll.register(slave, select.POLLIN)
-        if poll.poll(0) or (group := foreground()) <= 0:
-            return None
-        job = find_job(group, root)
-        states = {thread: look_at(*thread, path) for thread in job.threads}
-        return _Sight(slave, job, states, scene, depth).asking()
-    finally:
-        os.close(slave)
-
-
-class _Sight:
-    """One look at one terminal."""
-
-    def __init__(
-        self,
-        slave: int,
-        job: Job,
-        states: dict[_Thread, Activity | Reading],
-        scene: Scene,
-        depth: int,
-    ) -> None:
-        self._slave, self._job, self._states = slave, job, states
-        self._scene, self._depth = scene, depth
-        _, output_flags, _, flags, _, _, characters = termios.tcgetattr(slave)
-        self._modes = Modes(bool(flags & termios.ICANON), bool(flags & termios.ECHO))
-        # Relays leave even signals and newlines to the far terminal.
-        self._transparent = not (flags & termios.ISIG or output_flags & termios.OPOST)
-        times_out = not self._modes.canonical and characters[termios.VMIN] == 0
-        self._read_timeout = characters[termios.VTIME] / 10 if times_out else None
-
-    def asking(self) -> Asking | None:
-        readers = [(t, state) for t, state in self._states.items() if isinstance(state, Reading)]
-        if readers:
-            return self._judge(*min(readers, key=lambda r: (r[0][0] != r[0][1], r[1].polls)))
-        hidden = [t for t, state in self._states.items() if state is Activity.HIDDEN]
-        if (hidden or self._job.partial) and sees_blocked_reads() and someone_reads(self._slave):
-            if not hidden:
-                return guess(self._scene, self._modes)
-            # Parents wait for their children, so the youngest process is the likeliest.
-            pid = max((pid for pid, _ in hidden), key=list(self._job.children).index)
-            return self._judge(next(t for t in hidden if t[0] == pid), Reading())
-        return self._without_reader([pid for pid, _ in hidden])
-
-    def _without_reader(self, hidden: list[int]) -> Asking | None:
-        if not self._modes.canonical:
-            # tmux's client, for one, hands the terminal to a process outside the job.
-            for process in map(process_of, self._job.children):
-                if process and is_relay(process.argv):
-                    return self._behind(process)
-        if not hidden or Activity.WORKING in self._states.values():
-            return None
-        asking = guess(self._scene, self._modes)
-        return asking and replace(asking, reader=process_of(hidden[-1]))
-
-    def _judge(self, thread: _Thread, reading: Reading) -> Asking | None:
-        scene, reader = self._scene, process_of(thread[0])
-        if reader is None:
-            return None
-        # A relay that sits in a plain read, before it has gone transparent, asks for itself.
-        named = is_relay(reader.argv) and (reading.polls or self._transparent)
-        if named or any(name.endswith("ptmx") for name in reading.others):
-            return self._behind(reader)
-        seen = self._evidence(thread, reading)
-        verdict = weigh(seen, scene, self._modes)
-        if verdict is None:
-            return None
-        certain, quiet = verdict
-        threaded = any(pid == reader.pid != tid for pid, tid in self._states)
-        if scene.remote or (self._transparent and (seen.serving or threaded)):
-            # Perhaps a relay of another name, which passes input on and is at once reading again.
-            certain, quiet = False, max(quiet, STRONG if scene.answered else WEAK)
-        if scene.quiet < quiet:
-            return None
-        # Line editors poll, so as to see signals; programs that want one key just read it.
-        return Asking(
-            kind_of(scene, self._modes, "line" if reading.polls else "keys"), certain, reader
-        )
-
-    def _evidence(self, thread: _Thread, reading: Reading) -> Evidence:
-        pid, tid = thread
-        others = {t: state for t, state in self._states.items() if t != thread}
-        main_threads = [state for (p, t), state in others.items() if p == t]
-        return Evidence(
-            main_thread=pid == tid,
-            terminal_only=not reading.others,
-            timeout=reading.timeout if reading.polls else self._read_timeout,
-            serving=bool(self._job.children[pid])
-            or any(name.startswith(("socket:", "anon_inode:inotify")) for name in reading.others),
-            busy=Activity.WORKING in others.values(),
-            timers=self._job.partial or Activity.TIMED in main_threads,
-        )
-
-    def _behind(self, relay: Process) -> Asking | None:
-        try:
-            asking = self._inside(relay.pid)
-        except (OSError, termios.error, LookupError):
-            asking = guess(self._scene, self._modes if self._modes.canonical else None)
-        return asking and Asking(asking.kind, False, relay)
-
-    def _inside(self, relay: int) -> Asking | None:
-        """The verdict on a local relay's own PTY. Raises where there is none to be seen."""
-        # On the alternate screen it may be an editor that has a terminal in one of its windows.
-        if self._depth == _MOST_RELAYS or self._scene.alternate_screen:
-            raise LookupError(relay)
-        child, path = _inner_terminal(self._job.children[relay], os.fstat(self._slave).st_rdev)
-        # Until the relay has passed the prompt on, the scene is behind the program.
-        if self._scene.quiet < SETTLE or self._states[relay, relay] is Activity.WORKING:
-            return None
-        scene = replace(self._scene, remote=False)
-        return _look(path, child, lambda: int(status_fields(child)[5]), scene, self._depth + 1)
-
-
-def _inner_terminal(children: list[int], outer_device: int) -> tuple[int, str]:
-    """The child that controls another PTY, and that PTY's path."""
-    for child in children[:LIMIT]:
-        device = int(status_fields(child)[4])
-        if device != outer_device and os.major(device) == _PTY_SLAVE_MAJOR:
-            return child, f"/dev/pts/{os.minor(device)}"
-    raise LookupError(children)
+            return PortableProbe(self._master_fd).check(scene)

@@ -1,5 +1,6 @@
 """Input detection on a POSIX system without /proc."""
 
+import contextlib
 import os
 import sys
 import termios
@@ -9,9 +10,10 @@ import psutil
 
 from termkeep.host.interface import Asking, Modes, Process, Scene
 from termkeep.host.probe.guess import FAIR, guess
-from termkeep.host.probe.relays import is_relay
+from termkeep.host.probe.relays import is_relay, program_of
 
-assert sys.platform != "win32"
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 # Given no file, these read the terminal and show no prompt.
 _FILTERS = frozenset({"cat", "head", "tail", "sort", "uniq", "wc", "base64", "md5", "shasum"})
@@ -31,11 +33,16 @@ class PortableProbe:
         except (OSError, termios.error):
             return None
         modes = Modes(bool(flags & termios.ICANON), bool(flags & termios.ECHO))
-        leader, computing = _look_at(group)
+        if group <= 0:
+            return None
+        try:
+            leader, computing = _look_at(group)
+        except (ProcessLookupError, psutil.ZombieProcess):
+            return None  # the job has ended, and its shell is about to say so
         argv = leader.argv if leader else []
         if scene.remote or (is_relay(argv) and not modes.canonical):
             asking = guess(scene, None)
-        elif argv[:1] == ["sleep"] or (computing and scene.quiet >= FAIR):
+        elif program_of(argv) == "sleep" or (computing and scene.quiet >= FAIR):
             return None
         elif _is_bare_filter(argv) and modes.canonical and scene.quiet >= FAIR:
             asking = Asking("line", certain=False)
@@ -44,20 +51,20 @@ class PortableProbe:
         return asking and replace(asking, reader=leader)
 
 
-def _look_at(pid: int) -> tuple[Process | None, bool]:
-    """The process, and whether it is on a CPU."""
+def _look_at(group: int) -> tuple[Process | None, bool]:
+    """The group's leader, and whether it is on a CPU. Raises if the group is gone."""
     try:
-        process = psutil.Process(pid)
+        leader = psutil.Process(group)
         # macOS calls nearly every process running, so only another system's word counts.
-        computing = not psutil.MACOS and process.status() == psutil.STATUS_RUNNING
-        return Process(pid, process.cmdline()), computing
-    except (psutil.Error, ValueError):
+        computing = not psutil.MACOS and leader.status() == psutil.STATUS_RUNNING
+        return Process(group, leader.cmdline()), computing
+    except psutil.ZombieProcess:
+        raise
+    except psutil.Error:
+        with contextlib.suppress(PermissionError):
+            os.killpg(group, 0)
         return None, False
 
 
 def _is_bare_filter(argv: list[str]) -> bool:
-    return (
-        bool(argv)
-        and os.path.basename(argv[0]) in _FILTERS
-        and all(word.startswith("-") for word in argv[1:])
-    )
+    return program_of(argv) in _FILTERS and all(word.startswith("-") for word in argv[1:])

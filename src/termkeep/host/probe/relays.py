@@ -2,12 +2,22 @@
 
 import os
 
-_RELAYS = frozenset(
-    {"ssh", "mosh-client", "telnet", "socat", "sshpass", "sudo", "su", "run0", "script"}
+_WRAPPERS = frozenset({"sudo", "su", "script"})
+_RELAYS = (
+    _WRAPPERS
+    | {"ssh", "mosh-client", "telnet", "socat", "sshpass", "run0", "tmux", "screen", "zellij"}
     | {"docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus", "adb"}
-    | {"tmux", "screen", "zellij"}
 )
 
 
+def program_of(argv: list[str]) -> str:
+    return os.path.basename(argv[0]) if argv else ""
+
+
 def is_relay(argv: list[str]) -> bool:
-    return bool(argv) and os.path.basename(argv[0]) in _RELAYS
+    return program_of(argv) in _RELAYS
+
+
+def is_wrapper(argv: list[str]) -> bool:
+    """A relay for a child of its own."""
+    return program_of(argv) in _WRAPPERS

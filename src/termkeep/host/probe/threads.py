@@ -10,7 +10,8 @@ from enum import Enum, auto
 
 from termkeep.host.probe.job import LIMIT, read_proc, status_fields
 
-assert sys.platform != "win32"
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 
 class Activity(Enum):

@@ -94,4 +94,6 @@ def _weigh_shared_wait(
         return None
     if cue is Cue.TEXT:
         return Verdict(False, beat + WEAK if beat else FAIR)
-    return Verdict(False, WEAK if seen.main_thread else FAINT) if idle else None
+    if idle:
+        return Verdict(False, WEAK if seen.main_thread else FAINT)
+    return Verdict(False, FAINT) if seen.terminal_only and not beat else None
