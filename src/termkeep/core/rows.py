@@ -7,6 +7,8 @@ MAX_ROWS = 500
 MAX_COLS = 1000
 # Only this many characters at the end of a line stay editable, which bounds the cost of an edit.
 MAX_EDITABLE = 8192
+# Rows below the text exist only if it began in the middle of a frame.
+_MAX_ROWS_BELOW = 50
 
 # Text that has only been appended to; cells once it was edited; None if the cursor skipped it.
 Row = str | list[str] | None
@@ -55,7 +57,7 @@ class Rows:
 
     def repeat(self, count: int) -> None:
         if 0 < (col := self._column()) <= len(row := self._cells()) and not self._jumped:
-            self.write(row[col - 1] * min(count, MAX_COLS))
+            self.write(row[col - 1] * min(count, MAX_COLS - col))
 
     def move_to_column(self, col: int) -> None:
         self._col = min(col, MAX_COLS)
@@ -132,7 +134,7 @@ class Rows:
         return self._top + len(self._rows) - 1
 
     def _move_to_row(self, row: int) -> None:
-        self._row = max(self._bottom - MAX_ROWS + 1, min(row, self._bottom + MAX_ROWS))
+        self._row = max(self._bottom - MAX_ROWS + 1, min(row, self._bottom + _MAX_ROWS_BELOW))
         self._screen_row = None
 
     def _index(self) -> int:
@@ -175,17 +177,17 @@ class Rows:
             return
         if self._row < self._delivered_row:
             self._redrawn.add(self._row)
-        if self._col is None or (self._col == 0 and not row):
-            self._append_to_row(index, _text(row) + text)
+        if isinstance(row, str) and (self._col is None or (self._col == 0 and not row)):
+            self._append_to_row(index, row + text)
             return
         if self._col == 0 and isinstance(row, str) and _covers(text, row):
             self._note_redrawn()
             self._append_to_row(index, text)
             return
         edited = self._rows[index] = self._cells()
-        if self._col < len(edited):
+        if (col := self._column()) < len(edited):
             self._note_redrawn()
-        self._col = cells.write(edited, self._col, text[:MAX_EDITABLE])
+        self._col = cells.write(edited, col, text[:MAX_EDITABLE])
         if len(text) > MAX_EDITABLE or len(edited) > 2 * MAX_EDITABLE:
             self._append_to_row(index, _text(edited) + text[MAX_EDITABLE:])
 

@@ -150,7 +150,12 @@ class Log:
 
     def read(self, start: int, stop: int) -> bytes:
         """The bytes of a range that are kept."""
-        return b"".join([read(low, high) for low, high, read in self._sources(start, stop)])
+        parts: list[bytes] = []
+        for low, high, read in self._sources(start, stop):
+            parts.append(read(low, high))
+            if not parts[-1]:
+                parts.clear()  # retention overtook this read, which must not be left with a hole
+        return b"".join(parts)
 
     def blocks(self, start: int, stop: int) -> Iterator[bytes]:
         """The same as `read`, in pieces of bounded size."""
@@ -228,8 +233,12 @@ class Log:
         with self._lock:
             if not self._loaded:
                 segments, self._marker = scan(self._folder)
+                end = self._marker
+                if segments:
+                    end = max(end, segments[-1].end)
+                    segments[-1].mend(end)
                 self._set_segments(segments)
-                self._tail = (max(self._marker, segments[-1].end if segments else 0), b"")
+                self._tail = (end, b"")
                 self._loaded = True
 
     def _load_spans(self) -> Spans:
@@ -239,12 +248,10 @@ class Log:
                 spans = Spans()
                 for segment in self._segments:
                     for event in segment.events(SPANS):
-                        # An event may have outlived the bytes that it was noted for.
-                        offset = min(event.offset, self.end)
                         if event.kind == Kind.GAP:
-                            spans.add_gap(offset)
+                            spans.add_gap(event.offset)
                         else:
-                            spans.set_hidden(offset, event.kind == Kind.HIDE)
+                            spans.set_hidden(event.offset, event.kind == Kind.HIDE)
                 self._loaded_spans = spans
             return self._loaded_spans
 

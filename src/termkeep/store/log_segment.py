@@ -50,6 +50,7 @@ class Segment:
         self._paths = {
             suffix: path_of(folder, start, suffix) for suffix in (OUTPUT, EVENTS, SPANS, SCREEN)
         }
+        self._found_sizes: dict[str, int] = {}
         self._backlog: dict[str, bytes] = {}  # events for which the disk had no room
 
     @property
@@ -60,14 +61,23 @@ class Segment:
             return 0.0
 
     def claim(self, suffix: str, size: int) -> None:
-        """Takes on a file that was found on disk, less a torn last event."""
+        """Takes on a file that was found on disk."""
+        self.size += size
+        self._found_sizes[suffix] = size
         if suffix == OUTPUT:
             self.end = self.start + size
-        elif suffix != SCREEN and size % _RECORD.size:
-            size -= size % _RECORD.size
-            with suppress(OSError):
-                os.truncate(self._paths[suffix], size)
-        self.size += size
+
+    def mend(self, end: int) -> None:
+        """Cuts off a torn last event, and any that outlived the output they were noted for."""
+        for suffix in (EVENTS, SPANS):
+            path, found = self._paths[suffix], self._found_sizes.get(suffix, 0)
+            size = found - found % _RECORD.size
+            while size and _offset_before(path, size) > end:
+                size -= _RECORD.size
+            if size < found:
+                with suppress(OSError):
+                    os.truncate(path, size)
+                    self.size -= found - size
 
     def create(self, cols: int, rows: int, snapshot: bytes) -> bool:
         """Writes the checkpoint, and then the empty output file that makes the segment count."""
@@ -83,8 +93,7 @@ class Segment:
         """Appends as much output as the disk has room for."""
         self.end += self._append(OUTPUT, data)
         if self._backlog:
-            for suffix in list(self._backlog):
-                self._append_records(suffix, b"")
+            self._write_backlog()
 
     def note(self, kind: Kind, offset: int, cols: int = 0, rows: int = 0) -> None:
         record = _RECORD.pack(offset, time.time(), cols, rows, kind)
@@ -103,6 +112,7 @@ class Segment:
         return (event for event in map(Event._make, _RECORD.iter_unpack(whole)) if event.kind)
 
     def close(self) -> None:
+        self._write_backlog()
         for path in self._paths.values():
             log_files.close(path)
 
@@ -115,11 +125,19 @@ class Segment:
         self.size += written
         return written
 
+    def _write_backlog(self) -> None:
+        for suffix in list(self._backlog):
+            self._append_records(suffix, b"")
+
     def _append_records(self, suffix: str, records: bytes) -> None:
         backlog = self._backlog.pop(suffix, b"")
         records = backlog + records if len(backlog) < _MAX_BACKLOG else backlog
         if rest := records[self._append(suffix, records) :]:
             self._backlog[suffix] = rest
+
+
+def _offset_before(path: str, position: int) -> int:
+    return int.from_bytes(log_files.read(path, position - _RECORD.size, 8), "little")
 
 
 def scan(folder: Path) -> tuple[list[Segment], int]:

@@ -1,0 +1,81 @@
+"""Keeping secrets out of output."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.streams import MARK, split
+
+from termkeep.core.masking import MASK, Masker, Secrets
+
+HUNTER = Secrets([b"hunter2"])
+
+
+def masked(pieces, secrets, flush_each=False):
+    masker = Masker()
+    output = [masker.feed(p, secrets) + (masker.flush() if flush_each else b"") for p in pieces]
+    return b"".join(output) + masker.flush()
+
+
+@pytest.mark.parametrize(
+    ("values", "data", "expected"),
+    [
+        ([b"hunter2"], b"a hunter2 b hunter2hunter2 hunter", b"a # b ## hunter"),
+        ([b"hunter2", b"hunter2000"], b"hunter200 hunter2000", b"#00 #"),
+        ([b"abcdef", b"defghi"], b"-abcdefghi-", b"-#-"),
+        ([b"ababab"], b"abababab", b"#"),
+        ([b"line1\nline2\n"], b"line1\r\nline2\r\n", b"#\r\n"),
+        ([b"0123abcd"], MARK + b"0123abcd", MARK + b"#"),
+        ([b"status=0", b"133;D;tk", b"abcd;status", b"status"], MARK, MARK),
+        ([b"/tmp/x"], MARK, MARK.replace(b"/tmp/x", b"#")),
+        ([b"0;cwd=/tmp"], MARK, MARK.replace(b"0;cwd=/tmp", b"#;cwd=#")),
+        ([b"hunter2"], b"\x1b]133;C;hunter2\a", b"\x1b]133;C;#\a"),
+    ],
+)
+def test_masks_whole_and_byte_by_byte(values, data, expected):
+    secrets, expected = Secrets(values), expected.replace(b"#", MASK)
+    assert secrets.mask(data) == expected
+    assert masked(split(data, range(len(data))), secrets) == expected
+
+
+def test_text():
+    assert Secrets(["pässwörd".encode()]).mask_text("é pässwörd") == "é ********"
+
+
+def test_holds_only_what_may_become_a_secret():
+    masker = Masker()
+    assert (masker.feed(b"$ ls", HUNTER), masker.holding) == (b"$ ls", False)
+    assert (masker.feed(b" hun", HUNTER), masker.holding) == (b" ", True)
+    assert (masker.feed(b"t!", HUNTER), masker.holding) == (b"hunt!", False)
+    assert (masker.feed(b"hunter2", HUNTER), masker.holding) == (MASK, False)
+
+
+def test_the_rest_of_a_secret_is_masked_after_a_flush():
+    assert masked([b"a hun", b"ter2 b"], HUNTER, flush_each=True) == b"a hun" + MASK + b" b"
+
+
+def test_what_is_held_comes_out_when_its_secret_is_removed():
+    masker = Masker()
+    assert masker.feed(b"hun", HUNTER) + masker.feed(b"ter2", Secrets([])) == b"hunter2"
+    assert not masker.holding
+
+
+def test_a_long_stream():
+    data = (b"x" * 997 + b"hunter2") * 200
+    assert masked(split(data, range(0, len(data), 1001)), HUNTER) == (b"x" * 997 + MASK) * 200
+
+
+WORDS = st.lists(st.sampled_from([b"a", b"b", b"ab", b"aab"]), min_size=3, max_size=5).map(b"".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(st.lists(WORDS, min_size=1, max_size=3), st.data())
+def test_any_split_gives_the_same_output_and_no_secret(values, data):
+    parts = [*values, b"a", b"b", b"\r\n", MARK, MARK.replace(b"/tmp", values[0])]
+    output = b"".join(data.draw(st.lists(st.sampled_from(parts), max_size=20)))
+    pieces = split(output, data.draw(st.lists(st.integers(0, len(output)))))
+    secrets = Secrets(values)
+    assert masked(pieces, secrets) == secrets.mask(output)
+    for flush_each in (False, True):
+        result = masked(pieces, secrets, flush_each)
+        assert result.count(b"\x1b]133;D;tk=0123abcd;status=0;cwd=") == output.count(b"\x1b")
+        assert not any(value in result.replace(b"0123abcd", b"") for value in values)
