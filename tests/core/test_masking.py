@@ -28,6 +28,7 @@ def masked(pieces, secrets, flush_each=False):
         ([b"status=0", b"133;D;tk", b"abcd;status", b"status"], MARK, MARK),
         ([b"/tmp/x"], MARK, MARK.replace(b"/tmp/x", b"#")),
         ([b"0;cwd=/tmp"], MARK, MARK.replace(b"0;cwd=/tmp", b"#;cwd=#")),
+        ([b"50%;off"], MARK.replace(b"/tmp/x", b"50%25%3Boff"), MARK.replace(b"/tmp/x", b"#")),
         ([b"hunter2"], b"\x1b]133;C;hunter2\a", b"\x1b]133;C;#\a"),
     ],
 )

@@ -181,7 +181,9 @@ def test_grep_agrees_with_grep(transcript_of, source, context):
     parts = [b"".join(colored[start : start + 19_999]) for start in range(0, len(lines), 19_999)]
     transcript = transcript_of(*(each for part in parts for each in (part, [b"77\r\n"])))
     command = [need("grep"), "-E", *([f"-C{context}"] if context else []), source]
-    expected = subprocess.run(command, input="\n".join(lines) + "\n", capture_output=True, text=True)
+    expected = subprocess.run(
+        command, input="\n".join(lines) + "\n", capture_output=True, text=True
+    )
     found = transcript.grep(Pattern(source), context, 0, transcript.log.end, 1 << 24)
     assert (found.text == expected.stdout, found.more) == (True, False)
 
@@ -234,3 +236,18 @@ def test_a_flood_is_examined_in_steps(transcript_of):
         assert matcher.behind
         steps += 1
     assert (match, matcher.behind, steps) == ("ready", False, 8)
+
+
+def test_a_step_that_spans_a_hidden_span_misses_nothing(transcript_of):
+    transcript = transcript_of(
+        b"a\r\n" * 60_000 + b">>> ", [b"1+1\r\n"], b"2\r\n" + numbered(30_000)
+    )
+    matcher = Matcher(transcript, Pattern(r"^>>> \n2$"))
+    assert matcher.advance([(0, transcript.log.end)]) == ">>> \n2"
+
+
+@seeded
+@given(REDRAWN, st.integers(20, 60))
+def test_pages_of_redrawn_text_advance_within_their_budget(transcript_of, data, size):
+    text = "".join(pages(transcript_of(b"x" * 200 + data + b"\a\n\x1b[Hend"), size))
+    assert text.endswith("end")

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from termkeep.core.marks import MAX_FIELDS
+
 # Anything shorter turns up in ordinary output, where masking it would also give it away.
 MIN_SECRET_LENGTH = 6
 MASK = b"********"
 
-_MARK_START = b"\x1b]133;"
-_MAX_MARK_BYTES = 8192
+_MAX_MARK_BYTES = MAX_FIELDS + 128
+_ESCAPED_IN_MARKS = re.compile(rb"[%;\x00-\x1f]")
 _OWN_MARK = re.compile(rb"\x1b\]133;\w{0,16}(?:\Z|;t?k?\Z|;tk=)")
 _MARK_STRUCTURE = re.compile(rb"(;\w*(?:=|\Z)|\a)")
 
@@ -23,6 +25,7 @@ class Secrets:
             if len(stripped := value.rstrip(b"\r\n")) >= MIN_SECRET_LENGTH:
                 value = stripped
             forms |= {value, value.replace(b"\n", b"\r\n"), value.replace(b"\r\n", b"\n")}
+            forms.add(_ESCAPED_IN_MARKS.sub(lambda byte: b"%%%02X" % byte[0][0], value))
         self._forms = tuple(forms - {b""})
         self.longest = max(map(len, self._forms), default=0)
 
@@ -88,11 +91,10 @@ class Masker:
 
     def _release(self, limit: int) -> bytes:
         recent, pieces = self._recent, []
-        has_marks = b"\x1b" in recent and _MARK_START in recent
         for start, stop in self._secrets.occurrences(recent, self._released):
             if start >= limit:
                 break
-            field = _mark_field(recent, start, stop) if has_marks else None
+            field = _mark_field(recent, start, stop)
             if stop <= self._released or (field is not None and not _is_value(field)):
                 continue
             pieces.append(recent[self._released : start])

@@ -9,6 +9,8 @@ MAX_COLS = 1000
 MAX_EDITABLE = 8192
 # Rows below the text exist only if it began in the middle of a frame.
 _MAX_ROWS_BELOW = 50
+_UNFINISHED_LINE_SIGNS = "%#⏎¶"
+_PADDING = " " * 19
 
 # Text that has only been appended to; cells once it was edited; None if the cursor skipped it.
 Row = str | list[str] | None
@@ -29,6 +31,7 @@ class Rows:
         self._saved: tuple[int, int] | None = None
         self._jumped = False  # the cursor is at a place on the screen that is no known row
         self._screen_row: int | None = None  # where on the screen the current row is, if known
+        self._unfinished: tuple[int, str] | None = None
         self._settled: list[str] = []
         self._delivered_row = 0
         self._delivered_chars = 0
@@ -59,6 +62,24 @@ class Rows:
         if 0 < (col := self._column()) <= len(row := self._cells()) and not self._jumped:
             self.write(row[col - 1] * min(count, MAX_COLS - col))
 
+    def carriage_return(self) -> None:
+        # Before a prompt, zsh and fish print a sign and a screen's width of blanks, which wrap
+        # only after an unfinished line; then they return, blank the sign and return again.
+        # Rows here do not wrap, so that would overwrite the line.
+        if self._col == 0:
+            return
+        row = self._current() or ""
+        unfinished, self._unfinished = self._unfinished, None
+        if unfinished and unfinished[0] == self._row and self._col in (1, 2):
+            if _text(row[self._col - 1 : self._col]) == " ":
+                self._rows[self._index()] = unfinished[1]
+                self.write("\n")
+        elif _text(row[-len(_PADDING) :]) == _PADDING:
+            line = _text(row).rstrip(" ")
+            if len(line) > 1 and line[-1] in _UNFINISHED_LINE_SIGNS:
+                self._unfinished = (self._row, line[:-1])
+        self._col = 0
+
     def move_to_column(self, col: int) -> None:
         self._col = min(col, MAX_COLS)
 
@@ -68,7 +89,7 @@ class Rows:
 
     def move_down(self, count: int) -> None:
         if not self._jumped:
-            self._col = self._column()
+            self.move_to_column(self._column())
             self._move_to_row(self._row + count)
 
     def jump(self, screen_row: int | None, col: int) -> None:

@@ -9,10 +9,12 @@ from termkeep.core.rows import Rows
 # Control characters that print nothing and end no sequence.
 _SILENT = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b")) + b"\x7f"
 _FEEDS_AS_NEWLINES = bytes.maketrans(b"\v\f", b"\n\n")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _C1_CONTROLS = re.compile("[\x80-\x9f]")
 
 # A newline ends every sequence, so one that is never closed costs a line and no more.
 _STRING = r"[\]PX^_][^\a\x1b\n]*+"
+_STRING_STARTS = tuple(f"\x1b{kind}" for kind in "]PX^_")
 _ACTION = r"\[[0-9;]{0,16}+[@A-HJKPX`abdefsu]|[78DEMc]"
 _IGNORED = re.compile(
     rf"\x1b(?:\[[0-9;]*+m|(?!{_ACTION})(?:\[[ -?]*+[@-~]?|{_STRING}\a?|[ -/]*+[0-~]?))"
@@ -72,7 +74,8 @@ class Renderer:
         text = self._decode(data)
         if "\x1b" in text:
             text = _IGNORED.sub("", self._hold_unfinished_sequence(text))
-        text = text.replace("\a", "")
+        if "\a" in text:
+            text = text.replace("\a", "")
         rows = self._rows
         if "\r" not in text and "\b" not in text and rows.appending:
             # Compilers and grep follow each colour with an erase, which has nothing to erase.
@@ -103,7 +106,11 @@ class Renderer:
         return self._rows.drain() + self._rows.peek()
 
     def _decode(self, data: bytes) -> str:
-        data = self._character + data.translate(_FEEDS_AS_NEWLINES, _SILENT).replace(b"\r\n", b"\n")
+        if _LONE_RETURN.search(data):
+            data = data.translate(_FEEDS_AS_NEWLINES, _SILENT).replace(b"\r\n", b"\n")
+        else:
+            data = data.translate(_FEEDS_AS_NEWLINES, _SILENT + b"\r")  # three times as fast
+        data = self._character + data
         text, used = codecs.utf_8_decode(data, "replace", False)
         self._character = data[used:]
         if b"\xc2" in data:
@@ -119,12 +126,9 @@ class Renderer:
         return text[:start]
 
 
-_STRING_STARTS = tuple(f"\x1b{kind}" for kind in "]PX^_")
-
-
 def _act(rows: Rows, action: str) -> None:
     if action[0] == "\r":
-        rows.move_to_column(0)
+        rows.carriage_return()
     elif action[0] == "\b":
         rows.move_right(-len(action))
     elif action[1] == "[":

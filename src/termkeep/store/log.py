@@ -133,7 +133,7 @@ class Log:
     def note_launch(self, cols: int, rows: int) -> None:
         """A new program starts here, on a fresh screen."""
         self._load()
-        if not self._segments:
+        if not self._segments and not self._deleted:
             self._begin_segment(cols, rows, b"")
         self._note(Kind.LAUNCH, self.end, cols, rows)
 
@@ -272,6 +272,8 @@ class Log:
         return sources
 
     def _segment_to_write(self) -> Segment | None:
+        if self._deleted:
+            return None
         end, tail = self._tail
         last = self._segments[-1] if self._segments else None
         if last is not None and end - last.end > len(tail):
@@ -289,8 +291,6 @@ class Log:
         return not unfinished or segment.size > self._segment_bytes * 5 // 4
 
     def _begin_segment(self, cols: int, rows: int, snapshot: bytes) -> Segment | None:
-        if self._deleted:
-            return None
         with suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
         segment = Segment(self._folder, self.end)

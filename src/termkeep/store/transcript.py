@@ -24,6 +24,8 @@ DIGEST_BYTES = 1 << 20
 MAX_DIGEST_TEXT = 8192
 # Redrawing can make any amount of output fit. Past this much, finding out takes too long.
 MAX_REDRAWN_BYTES = 32 << 20
+# Folding saves a model's context. A budget this large is a program's, which it would only slow.
+_MAX_FOLDED_BYTES = 1 << 20
 _MAX_TAIL_SEARCH_BYTES = 4 << 20
 
 
@@ -128,7 +130,7 @@ def _cut(source: Source, pieces: list[Range], max_bytes: int) -> tuple[str, int]
         tail, middle = split(room)
     if not middle:
         return head + tail, 0
-    if not source.raw:
+    if not source.raw and max_bytes <= _MAX_FOLDED_BYTES:
         head, tail = digest.fold(head), digest.fold(tail)
     if head and not head.endswith("\n"):
         head += "\n"

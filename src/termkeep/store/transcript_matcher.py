@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from termkeep.core.patterns import Pattern
 from termkeep.core.text import Renderer
 from termkeep.store.log_spans import Range
-from termkeep.store.transcript_source import Source, clip, first_bytes, length
+from termkeep.store.transcript_source import Source, clip, length
 
 if TYPE_CHECKING:
     from termkeep.store.transcript import Transcript
@@ -33,22 +33,26 @@ class Matcher:
         if not pieces:
             return None
         parts = [self._earlier]
-        for start, stop in first_bytes(pieces, STEP_BYTES):
+        # A step that ended within a line would let `$` match there.
+        for start, stop in source.first_lines(pieces, STEP_BYTES) if self.behind else pieces:
             if start != self._examined:
-                parts.append(self._renderer.finish(final=False))
-                self._renderer = Renderer(source.context(start))
-            data = source.log.read(start, stop)
-            if self.behind and len(data) > STEP_BYTES // 2:
-                # A step that ended within a line would let `$` match there.
-                cut = data.rfind(b"\n", len(data) // 2) + 1 or len(data)
-                data, stop = data[:cut], stop - len(data) + cut
-            self._renderer.feed(data)
+                parts.append(self._skip_to(start))
+            self._renderer.feed(source.log.read(start, stop))
             self._examined = stop
         parts.append(self._renderer.drain())
         settled = "".join(parts)
         self._earlier = _overlap(settled)
         text = settled + self._renderer.peek()
         return self._pattern.search(text) if text else None
+
+    def _skip_to(self, offset: int) -> str:
+        """Starts to render afresh, and returns the rest of the text before."""
+        text = self._renderer.finish(final=False)
+        self._renderer = Renderer(self._source.context(offset))
+        # What was skipped, such as the echo of an answer, may have ended the line.
+        if text and text[-1] != "\n" and self._source.log.read(offset - 1, offset) == b"\n":
+            return text + "\n"
+        return text
 
 
 def _overlap(text: str) -> str:

@@ -117,30 +117,29 @@ class Source:
             parts.append(part)
         return "".join(parts)
 
+    def first_lines(self, pieces: list[Range], count: int) -> list[Range]:
+        """At most the first `count` bytes, up to a line's end if there is one near."""
+        *taken, (start, stop) = first_bytes(pieces, count)
+        low = max(start, stop - min(count // 2, MAX_PAGE_BYTES))
+        newline = self.log.read(low, stop).rfind(b"\n")
+        return [*taken, (start, stop if newline < 0 else low + newline + 1)]
+
+    def last_lines(self, pieces: list[Range], count: int) -> list[Range]:
+        """At most the last `count` bytes, from a line's start if there is one near."""
+        (start, stop), *taken = last_bytes(pieces, count)
+        high = min(stop - 1, start + min(count // 2, MAX_PAGE_BYTES))
+        return [(start + self.log.read(start, high).find(b"\n") + 1, stop), *taken]
+
     def head(self, pieces: list[Range], max_bytes: int) -> tuple[str, list[Range]]:
-        """Text from the start that fits, ending with a line if it can, and the ranges it is of."""
-
-        def take(count: int) -> list[Range]:
-            *taken, (start, stop) = first_bytes(pieces, count)
-            low = max(start, stop - min(count // 2, MAX_PAGE_BYTES))
-            newline = self.log.read(low, stop).rfind(b"\n")
-            return [*taken, (start, stop if newline < 0 else low + newline + 1)]
-
-        return self._fit(pieces, max_bytes, take)
+        """Text from the start that fits, and the ranges that it is of."""
+        return self._fit(pieces, max_bytes, self.first_lines)
 
     def tail(self, pieces: list[Range], max_bytes: int) -> tuple[str, list[Range]]:
-        """Text from the end that fits, starting with a line if it can, and the ranges it is of."""
-
-        def take(count: int) -> list[Range]:
-            (start, stop), *taken = last_bytes(pieces, count)
-            high = min(stop - 1, start + min(count // 2, MAX_PAGE_BYTES))
-            newline = self.log.read(start, high).find(b"\n")
-            return [(start + newline + 1, stop), *taken]
-
-        return self._fit(pieces, max_bytes, take)
+        """Text from the end that fits, and the ranges that it is of."""
+        return self._fit(pieces, max_bytes, self.last_lines)
 
     def _fit(
-        self, pieces: list[Range], max_bytes: int, take: Callable[[int], list[Range]]
+        self, pieces: list[Range], max_bytes: int, take: Callable[[list[Range], int], list[Range]]
     ) -> tuple[str, list[Range]]:
         """Searches for a count of bytes whose text fills most of `max_bytes`."""
         total = length(pieces)
@@ -149,7 +148,7 @@ class Source:
         fits, too_many = 0, most + 1
         count = total if total <= 2 * max_bytes else max_bytes
         while fits < count < too_many:
-            taken = pieces if count == total else take(count)
+            taken = pieces if count == total else take(pieces, count)
             text = self.text_within(taken, max_bytes)
             if text is None:
                 too_many = count
