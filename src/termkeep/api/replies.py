@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from termkeep.api.declare import Operation
 
 State = Literal["ready", "running", "input", "exited"]
-Why = Literal["done", "exit", "shell", "input", "match", "port", "quiet", "timeout"]
+Why = Literal["done", "exit", "shell", "input", "match", "port", "quiet", "timeout", "handback"]
 
 
 def doc(text: str) -> Meta:
@@ -41,7 +41,8 @@ class Reply(Struct, kw_only=True):
         Why | None,
         doc(
             "What ended the wait: `done` (the command), `exit` (the terminal), `shell` (an inner "
-            "shell opened), `input`, `match`, `port`, `quiet` or `timeout`. Null for `read`."
+            "shell opened), `input`, `match`, `port`, `quiet`, `timeout`, or `handback` (a person "
+            "gave the keyboard back while a command runs). Null for `read`."
         ),
     ]
     exit_code: Annotated[int | None, doc("128+N after signal N. Null while unknown.")]

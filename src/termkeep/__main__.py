@@ -1,0 +1,3 @@
+from termkeep.cli.main import main
+
+main()

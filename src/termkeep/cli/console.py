@@ -1,0 +1,74 @@
+"""Writing to the person's terminal, or to a pipe."""
+
+import json
+import os
+import sys
+from typing import Any, BinaryIO, TextIO
+
+from termkeep.api.errors import InvalidArgs, TermkeepError
+from termkeep.api.present import printable
+
+BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
+_STATE_COLOURS = {"ready": GREEN, "running": CYAN, "input": YELLOW, "exited": DIM}
+
+
+def write(text: str, stream: TextIO | None = None) -> None:
+    """Always UTF-8 with `\\n`, whatever the locale."""
+    stream = stream or sys.stdout
+    stream.buffer.write(text.encode("utf-8", "backslashreplace"))
+    stream.buffer.flush()
+
+
+def write_json(value: Any, stream: TextIO | None = None) -> None:
+    write(json.dumps(value, ensure_ascii=False) + "\n", stream)
+
+
+def paint(text: str, colour: str | None, stream: TextIO) -> str:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty()
+    return text if plain or not colour else f"\x1b[{colour}m{text}\x1b[0m"
+
+
+def status(line: str, colour: str = DIM, after: str = "") -> None:
+    """A line on stderr. `after` is the output before it, which may not have ended its line."""
+    if line:
+        apart = "\n" if after[-1:] not in ("", "\n") and sys.stdout.isatty() else ""
+        write(f"{apart}{paint(line, colour, sys.stderr)}\n", sys.stderr)
+
+
+def error(failure: TermkeepError, as_json: bool) -> None:
+    if as_json:
+        write_json({"error": failure.to_wire()}, sys.stderr)
+    else:
+        status(printable(f"termkeep: {failure.code}: {failure.message}"), RED)
+        status(printable(failure.hint))
+
+
+def table(rows: list[list[str]]) -> None:
+    """The first row is the heading."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = []
+        for heading, cell, width in zip(rows[0], row, widths, strict=True):
+            state = cell.split(" ")[0].rstrip(",") if heading == "STATE" else ""
+            colour = BOLD if row is rows[0] else _STATE_COLOURS.get(state)
+            cells.append(paint(cell, colour, sys.stdout) + " " * (width - _width(cell)))
+        lines.append("  ".join(cells).rstrip() + "\n")
+    write("".join(lines))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(one) else 1 + (east_asian_width(one) in "WF") for one in text)
+
+
+def create(path: str) -> BinaryIO:
+    try:
+        return open(path, "wb")
+    except OSError as failure:
+        raise InvalidArgs(
+            f"Cannot write {path}: {failure.strerror}.", "Name a file in a folder that exists."
+        ) from None

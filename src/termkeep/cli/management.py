@@ -1,0 +1,139 @@
+"""`daemon`, `secret`, `export` and `doctor`."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from termkeep.api.declare import Operation
+from termkeep.api.errors import Unreachable
+from termkeep.api.present import Json, printable
+from termkeep.cli import console
+from termkeep.cli.arguments import parse, parser_for, read_stdin
+from termkeep.client.connection import Connection, Route
+from termkeep.version import __version__
+
+_NOT_RUNNING = {"running": False, "pid": None, "keeper_pid": None, "version": __version__}
+_END_TIME = 10.0
+
+# Each gives the answer, and the same as text for a person.
+Action = Callable[[Connection, Json], tuple[Json, str]]
+
+
+def manage(route: Route, operation: type[Operation[Any]], argv: list[str]) -> int:
+    # A secret is never an argument, where `ps` and the shell's history would show it.
+    arguments, options = parse(parser_for(operation, hidden=("value",)), operation, argv)
+    connection = Connection(route, reader=options.reader, workspace=options.workspace)
+    answer, text = _ACTIONS[operation.name](connection, arguments)
+    if options.json and operation.name != "export":
+        console.write_json(answer)
+        return 0
+    console.write(text)
+    return int(not all(check["ok"] for check in answer.get("checks", ())))
+
+
+def _is_running(connection: Connection) -> bool:
+    try:
+        connection.open(start=False)
+    except Unreachable:
+        return False
+    return True
+
+
+def _daemon_status(connection: Connection, _: Json) -> tuple[Json, str]:
+    if not _is_running(connection):
+        return _NOT_RUNNING, "The daemon is not running. The first call starts it.\n"
+    status = connection.call("daemon_status", {})
+    text = "termkeep {version}: pid {pid}, keeper {keeper_pid}, {terminals} live terminals, {home}"
+    return status, printable(text.format(**status)) + "\n"
+
+
+def _daemon_stop(connection: Connection, _: Json) -> tuple[Json, str]:
+    if not _is_running(connection):
+        return {"stopped": 0}, "The daemon is not running.\n"
+    answer = connection.call("daemon_stop", {})
+    connection.receive()  # the end of the connection is the daemon's exit
+    deadline = time.monotonic() + _END_TIME
+    # The keeper holds the socket until it has gone too.
+    while time.monotonic() < deadline and _is_running(connection):
+        connection.close()
+        time.sleep(0.01)
+    return answer, f"Stopped the daemon and {answer['stopped']} terminals.\n"
+
+
+def _daemon_restart(connection: Connection, _: Json) -> tuple[Json, str]:
+    if _is_running(connection):
+        connection.call("daemon_restart", {})
+        connection.receive()
+    connection.open()
+    return _daemon_status(connection, {})
+
+
+def _secret_set(connection: Connection, arguments: Json) -> tuple[Json, str]:
+    if sys.stdin.isatty():
+        from getpass import getpass
+
+        value = getpass(f"Value of {printable(arguments['secret'])}: ")
+    else:
+        value = read_stdin().removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+    answer = connection.call("secret_set", arguments | {"value": value})
+    return answer, f"The secret {answer['secret']} is set.\n"
+
+
+def _secret_list(connection: Connection, _: Json) -> tuple[Json, str]:
+    answer = connection.call("secret_list", {})
+    lines = (f"{one['name']}{' (saved)' if one['saved'] else ''}\n" for one in answer["secrets"])
+    return answer, "".join(lines)
+
+
+def _secret_remove(connection: Connection, arguments: Json) -> tuple[Json, str]:
+    answer = connection.call("secret_remove", arguments)
+    return answer, f"The secret {answer['secret']} is removed.\n"
+
+
+def _export(connection: Connection, arguments: Json) -> tuple[Json, str]:
+    path = arguments.pop("output", None)
+    file = None
+
+    def write(text: str) -> None:
+        # Opened only now, so that a refused call leaves an existing file as it was.
+        nonlocal file
+        file = file or (console.create(path) if path else sys.stdout.buffer)
+        file.write(text.encode())
+        file.flush()
+
+    answer = connection.call("export", arguments, write)
+    write("")
+    if answer["dropped"]:
+        console.status(f"[the first {answer['dropped']} bytes are no longer kept]")
+    if answer["gaps"]:
+        console.status(f"[a crash may have lost output at {answer['gaps']}]")
+    return answer, ""
+
+
+def _doctor(connection: Connection, _: Json) -> tuple[Json, str]:
+    try:
+        answer = connection.call("doctor", {})
+    except Unreachable as error:
+        failed = {"name": "daemon", "ok": False, "detail": error.message, "fix": error.hint}
+        answer = {"checks": [failed]}
+    lines = []
+    for check in answer["checks"]:
+        word, colour = ("ok  ", console.GREEN) if check["ok"] else ("FAIL", console.RED)
+        mark = console.paint(word, colour, sys.stdout)
+        lines.append(f"{mark}  {check['name']}: {printable(check['detail'])}\n")
+        if check["fix"]:
+            lines.append(f"      {printable(check['fix'])}\n")
+    return answer, "".join(lines)
+
+
+_ACTIONS: dict[str, Action] = {
+    "daemon_status": _daemon_status,
+    "daemon_stop": _daemon_stop,
+    "daemon_restart": _daemon_restart,
+    "secret_set": _secret_set,
+    "secret_list": _secret_list,
+    "secret_remove": _secret_remove,
+    "export": _export,
+    "doctor": _doctor,
+}

@@ -1,0 +1,69 @@
+"""What one reader has had from one terminal."""
+
+import zlib
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+Range = tuple[int, int]
+_MAX_SKIPPED = 64
+
+
+class Front(Struct, frozen=True):
+    """What a reply showed to be in front: the reader's next input is meant for that."""
+
+    launch: int
+    shell: int
+    command: int | None
+
+
+class Reader(Struct):
+    position: int  # everything from here on is unread
+    skipped: list[Range] = []  # and so are these, which lie before it
+    saw: Front | None = None
+    # The events that it has been told of.
+    told_end: int = -1  # the end offset of the latest finished command
+    told_exit: int = 0  # the launch whose exit it knows
+    told_input: int = -1  # the count of inputs at the latest question
+    told_prompt: str = ""
+    told_ports: list[int] = []
+    told_rows: list[int] = []  # the hashes of the full-screen rows that it was last shown
+
+    def unread(self, end: int) -> list[Range]:
+        return [*self.skipped, (self.position, max(self.position, end))]
+
+    def mark_read(self, start: int, stop: int) -> None:
+        if start > self.position:
+            self.skipped.append((self.position, start))
+        self.position = max(self.position, stop)
+        self.skipped = without(self.skipped, [(start, stop)])
+        if len(self.skipped) > _MAX_SKIPPED:
+            # Better to deliver something twice than never.
+            self.skipped[:2] = [(self.skipped[0][0], self.skipped[1][1])]
+
+
+def without(ranges: Iterable[Range], holes: Iterable[Range]) -> list[Range]:
+    """`ranges` less `holes`. Each is in order and has no overlaps of its own."""
+    kept = []
+    remaining = iter(holes)
+    hole = next(remaining, None)
+    for start, stop in ranges:
+        while hole and hole[0] < stop:
+            if hole[0] > start:
+                kept.append((start, hole[0]))
+            start = max(start, hole[1])
+            if hole[1] > stop:
+                break
+            hole = next(remaining, None)
+        if start < stop:
+            kept.append((start, stop))
+    return kept
+
+
+def within(ranges: Iterable[Range], start: int, stop: int) -> list[Range]:
+    clipped = ((max(low, start), min(high, stop)) for low, high in ranges)
+    return [(low, high) for low, high in clipped if low < high]
+
+
+def row_hash(row: str) -> int:
+    return zlib.crc32(row.encode())

@@ -1,0 +1,53 @@
+"""Who is calling. Every transport fills in one of these."""
+
+import os
+from dataclasses import dataclass, field
+
+from termkeep.api.errors import InvalidArgs
+from termkeep.daemon.settings import Settings
+
+
+@dataclass(slots=True)
+class Caller:
+    interface: str  # cli, mcp, python, http, web or attach
+    workspace: str
+    reader: str
+    cwd: str
+    env: dict[str, str]
+    since: float  # when it connected, in seconds since the epoch
+    umask: int | None = None
+    limits: dict[str, list[int]] = field(default_factory=dict)
+    person: bool = False
+    settings: Settings = field(default_factory=Settings)
+    own_shell: str | None = None  # over MCP, the terminal meant when none is named
+    told_cwds: dict[str, str] = field(default_factory=dict)  # by terminal id, to name only a change
+
+    @property
+    def who(self) -> str:
+        """Its name in a terminal's history."""
+        return "person" if self.person else self.interface
+
+    def path(self, path: str, base: str | None = None) -> str:
+        """`path` as the caller means it: from its directory, with its own home for `~`."""
+        if (path == "~" or path.startswith("~/")) and "HOME" in self.env:
+            path = self.env["HOME"] + path[1:]
+        return os.path.normpath(os.path.join(base or self.cwd, os.path.expanduser(path)))
+
+    def directory(self, path: str, base: str | None = None) -> str:
+        found = self.path(path, base) if "\0" not in path else ""
+        if not os.path.isdir(found):
+            raise InvalidArgs(
+                f"The directory {found or path!r} does not exist.",
+                "Create it, or give another cwd.",
+            )
+        return found
+
+
+def workspace_of(cwd: str) -> str:
+    """The git root of a directory, else the directory."""
+    folder = cwd = os.path.realpath(cwd)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return cwd
+    return folder

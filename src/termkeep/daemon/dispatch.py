@@ -1,0 +1,49 @@
+"""From an operation's name and a caller's JSON to its handler. Every interface comes through here."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import Any
+
+from termkeep.api.errors import Internal, InvalidArgs, TermkeepError
+from termkeep.api.management import MANAGEMENT
+from termkeep.api.operations import OPERATIONS, Run
+from termkeep.api.validation import validate
+from termkeep.daemon import handlers
+from termkeep.daemon.call import Call, outcome_unknown
+from termkeep.daemon.handlers import management
+
+Handler = Callable[[Call, Any], Awaitable[Any]]
+
+_DECLARED = OPERATIONS | MANAGEMENT
+_HANDLERS: dict[str, Handler] = {
+    name: getattr(management, name, None) or import_module(f"{handlers.__name__}.{name}").handle
+    for name in _DECLARED
+}
+
+logger = logging.getLogger(__name__)
+
+
+async def dispatch(call: Call, name: str, arguments: dict[str, Any], manage: bool = False) -> Any:
+    """The reply, or a TermkeepError. Only with `manage` are the management calls offered."""
+    offered = _DECLARED if manage else OPERATIONS
+    if name not in offered:
+        raise InvalidArgs(
+            f"There is no operation {name[:100]!r}.", f"The operations: {', '.join(OPERATIONS)}."
+        )
+    operation = validate(offered[name], arguments)
+    if call.orphaned and not (operation.read_only or isinstance(operation, Run)):
+        raise outcome_unknown()
+    if name in OPERATIONS:
+        call.caller.settings = call.daemon.config.settings(call.caller.env)
+    try:
+        return await _HANDLERS[name](call, operation)
+    except TermkeepError:
+        raise
+    except Exception as error:
+        logger.exception("%s failed", name)
+        log = call.registry.storage.home / "daemon.log"
+        raise Internal(
+            f"{name} failed with {type(error).__name__}.",
+            f"Please report it, with the end of {log}.",
+        ) from error

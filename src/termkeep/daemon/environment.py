@@ -1,0 +1,59 @@
+"""The environment that a terminal's program gets."""
+
+import asyncio
+import os
+import shutil
+
+from termkeep.api.errors import InvalidArgs, SpawnFailed
+from termkeep.daemon.caller import Caller
+from termkeep.host import system
+
+_PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "PSQL_PAGER", "GH_PAGER", "AWS_PAGER")
+# Besides the token, these describe the terminal that the client runs in, which this one is not.
+_WITHHELD = {
+    *("TERMKEEP_TOKEN", "COLUMNS", "LINES", "TERMCAP", "TMUX", "TMUX_PANE", "STY", "WINDOW"),
+    *("TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID", "VTE_VERSION", "GPG_TTY"),
+}
+_MAX_LOGINS = 16
+
+_logins: dict[tuple[str, str], asyncio.Task[dict[str, str]]] = {}
+
+
+async def login_environment(env: dict[str, str]) -> dict[str, str]:
+    """What the login shell exports. It is asked once, and sees nothing of any one client."""
+    shell, account = system.default_shell(env), system.account_environment()
+    home = env.get("HOME") or account.get("HOME", "")
+    if (shell, home) not in _logins:
+        if len(_logins) >= _MAX_LOGINS:
+            _logins.clear()
+        start = account | {"HOME": home, "SHELL": shell}
+        _logins[shell, home] = asyncio.create_task(system.login_environment(shell, start))
+    return dict(await asyncio.shield(_logins[shell, home]))
+
+
+async def environment(caller: Caller, extra: dict[str, str], cwd: str) -> dict[str, str]:
+    for name, value in extra.items():
+        if not name or "=" in name or "\0" in name + value:
+            raise InvalidArgs(
+                f"{name[:100]!r} cannot be set as a variable.",
+                "A name has no `=`, and neither a name nor a value has a NUL character.",
+            )
+    env = {name: value for name, value in caller.env.items() if name not in _WITHHELD}
+    if system.has_bare_path(env):
+        paths = ((await login_environment(env)).get("PATH", ""), env.get("PATH", ""))
+        folders = (folder for path in paths for folder in path.split(os.pathsep) if folder)
+        env["PATH"] = os.pathsep.join(dict.fromkeys(folders))
+    env |= system.utf8_locale(env) | dict.fromkeys(_PAGERS, "cat")
+    return env | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": cwd} | extra
+
+
+def find_shell(caller: Caller, name: str | None, env: dict[str, str]) -> str:
+    name = name or caller.settings.shell or system.default_shell(env)
+    wanted = caller.path(name) if os.path.dirname(name) else name
+    found = "\0" not in name and shutil.which(wanted, path=env.get("PATH"))
+    if not found:
+        raise SpawnFailed(
+            f"The shell {name[:200]!r} was not found.",
+            "Give `shell` as a name on PATH, such as bash, zsh or fish, or as a path.",
+        )
+    return found

@@ -1,0 +1,1 @@
+"""One module for each operation, with `async def handle(call, operation) -> reply`."""

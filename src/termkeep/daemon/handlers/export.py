@@ -1,0 +1,31 @@
+"""`export`: streams a log, so that its size costs no memory."""
+
+import asyncio
+
+from termkeep.api.management import Answer, Export
+from termkeep.daemon.call import Call
+from termkeep.store.export import export_asciicast, export_text
+
+_BATCH = 256 * 1024
+
+
+async def handle(call: Call, export: Export) -> Answer:
+    terminal = call.terminal(export.terminal)
+    log = terminal.log
+    start, stop = 0, log.end
+    if export.command is not None:
+        start, stop = terminal.ledger.command(export.command).span(log.end)
+    if export.format == "text":
+        pieces = export_text(terminal.output.transcript, start, stop)
+    else:
+        pieces = export_asciicast(log, start, stop, terminal.name)
+
+    def batch() -> str:
+        text = ""
+        while len(text) < _BATCH and (piece := next(pieces, None)) is not None:
+            text += piece
+        return text
+
+    while call.emit and (text := await asyncio.to_thread(batch)):
+        await call.emit(text)
+    return {"dropped": max(min(log.start, stop) - start, 0), "gaps": log.gaps(start, stop)}

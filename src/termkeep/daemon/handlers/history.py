@@ -1,0 +1,35 @@
+"""`history`."""
+
+import asyncio
+
+from termkeep.api.operations import History
+from termkeep.api.replies import CommandInfo, Commands
+from termkeep.core.patterns import Pattern
+from termkeep.daemon.call import Call
+from termkeep.store.database import MAX_COMMANDS
+
+_BATCH = 500
+
+
+async def handle(call: Call, history: History) -> Commands:
+    terminal = call.terminal(history.terminal)
+    pattern = None if history.grep is None else Pattern(history.grep)
+    last = terminal.stack.state.last_command
+    rows = []
+    for first in range(max(last - MAX_COMMANDS, 0) + 1, last + 1, _BATCH):
+        rows += [
+            CommandInfo(
+                number=command.number,
+                text=command.text,
+                who=command.who,
+                cwd=command.cwd,
+                where=command.where,
+                exit_code=command.exit_code,
+                start=round(command.started, 3),
+                duration=command.duration,
+            )
+            for command in terminal.ledger.commands(first, first + _BATCH - 1)
+            if not pattern or pattern.search(command.text) is not None
+        ]
+        await asyncio.sleep(0)
+    return Commands(rows)

@@ -1,0 +1,78 @@
+"""`interrupt`: end what runs in front, and spare the shell."""
+
+import time
+
+from termkeep.api.operations import Interrupt
+from termkeep.api.replies import Reply, Why
+from termkeep.daemon.call import Call
+from termkeep.daemon.guard import check_live
+from termkeep.daemon.nesting import behind_relay
+from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.waiting import Conditions, Watch, wait
+from termkeep.host import system
+from termkeep.host.interface import Asking
+
+_STEP_TIME = 2.0
+_SIGNAL_QUIET = 0.25
+# A list such as `a; b` goes on to `b` when `a` is killed.
+_ESCALATION = ("TERM", "KILL", "KILL")
+
+
+async def handle(call: Call, interrupt: Interrupt) -> Reply:
+    signal = None if interrupt.signal is None else system.signal_name(interrupt.signal)
+    terminal = call.terminal(interrupt.terminal)
+    terminal.check_free(call.caller)
+    terminal.drain()
+    check_live(terminal)
+    watch = _Interruption(terminal)
+    if signal:
+        watch.conditions.quiet = _SIGNAL_QUIET
+        _signal(terminal, signal, spare_shell=False)
+        return await reply_to_wait(call, watch, await _step(watch), None)
+
+    terminal.payload = b""
+    terminal.type(b"\x03", call.caller.who)
+    why = await _step(watch)
+    if why == "timeout" and behind_relay(terminal):
+        call.notes.append("only Ctrl-C was sent, as the job is behind a relay")
+    elif watch.command:
+        for name in _ESCALATION:
+            if why != "timeout":
+                break
+            _signal(terminal, name, spare_shell=True)
+            why = await _step(watch)
+    return await reply_to_wait(call, watch, why, None)
+
+
+async def _step(watch: Watch) -> Why:
+    return await wait(watch, time.monotonic() + _STEP_TIME)
+
+
+def _signal(terminal: Terminal, name: str, spare_shell: bool) -> None:
+    shell = terminal.shell
+    if terminal.pty:
+        terminal.pty.signal_foreground(name, shell.pid if spare_shell and shell.dialect else None)
+
+
+class _Interruption(Watch):
+    def __init__(self, terminal: Terminal) -> None:
+        since = terminal.log.end
+        super().__init__(terminal, Conditions(), lambda: [(since, terminal.log.end)])
+        self._since = since
+        self._prompts = terminal.stack.state.prompts
+
+    def ended(self) -> Why | None:
+        why = super().ended()
+        # At a prompt, Ctrl-C has done its work when the shell has dropped the line.
+        fresh = self.terminal.stack.state.prompts > self._prompts or self.terminal.quiet > 0.1
+        if why == "done" and not self.command and not fresh:
+            self.due = time.monotonic() + 0.02
+            return None
+        return why
+
+    def is_news(self, asking: Asking) -> bool:
+        """A program that ignores Ctrl-C is still asking, but has not prompted again."""
+        log = self.terminal.log
+        printed = log.read(self._since, min(log.end, self._since + 100))
+        return self.terminal.full_screen or bool(printed.replace(b"^C", b""))

@@ -1,0 +1,181 @@
+"""`run`: one command in a terminal's shell."""
+
+import asyncio
+import os
+import time
+
+from termkeep.api.errors import Busy, NotAShell, NotFound
+from termkeep.api.operations import Run
+from termkeep.api.replies import Reply
+from termkeep.daemon.call import Call, outcome_unknown
+from termkeep.daemon.guard import check_still_there
+from termkeep.daemon.launching import launch, plan
+from termkeep.daemon.nesting import enter_shell, looks_like_shell
+from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.waiting import Conditions, Watch, wait
+from termkeep.shells import DIALECTS, Submission
+from termkeep.store.records import Program
+
+# Most commands are over by then, and a probe would only delay their reply.
+_PROBE_DELAY = 0.003
+_PROMPT_TIME = 30.0  # what a timeout of 0 allows a shell for reaching its prompt
+
+
+async def handle(call: Call, run: Run) -> Reply:
+    conditions, deadline = Conditions.of(run), call.deadline(run.timeout)
+    registry, caller = call.registry, call.caller
+    if call.orphaned:
+        return await _resume(call, run, conditions, deadline)
+    terminal = registry.find(caller.workspace, run.terminal) or registry.create(
+        caller, run.terminal
+    )
+    await _take_turn(terminal, deadline)
+    try:
+        if terminal.removed:
+            raise NotFound(
+                f"{terminal.name} was removed. Nothing ran.", "Call again for a new one."
+            )
+        if terminal.record.launch:
+            terminal.check_free(caller)
+            check_still_there(call, terminal, program=False)
+        first = not terminal.record.launch
+        if not terminal.live or terminal.lifecycle.locked():
+            await _start_shell(call, terminal, run)
+        if terminal.shell.phase != "ready":
+            patience = call.deadline(_PROMPT_TIME) if run.timeout == 0 else deadline
+            if reply := await _reach_prompt(call, terminal, run, patience):
+                return reply
+        watch = await _submit(call, terminal, run, conditions, own_setup=not (first and call.new))
+        return await reply_to_wait(call, watch, await wait(watch, deadline), run.max_bytes)
+    finally:
+        terminal.turn.release()
+        if not terminal.record.launch and not terminal.lifecycle.locked():
+            registry.remove(terminal)
+
+
+async def _resume(call: Call, run: Run, conditions: Conditions, deadline: float) -> Reply:
+    """Go on waiting for the command that an earlier daemon typed. It is never typed again."""
+    terminal = call.registry.find(call.caller.workspace, run.terminal)
+    if terminal and terminal.record.launch:
+        open_commands = [shell.command for shell in terminal.stack.state.shells if shell.command]
+        for command in (*open_commands, *terminal.ledger.finished):
+            if command.request == call.request:
+                watch = Watch(terminal, conditions, lambda: [command.span(terminal.log.end)])  # noqa: B023
+                watch.command = command
+                why = await wait(watch, deadline)
+                if why != "done" or command.exit_code is not None:
+                    return await reply_to_wait(call, watch, why, run.max_bytes)
+                break
+    raise outcome_unknown()
+
+
+async def _take_turn(terminal: Terminal, deadline: float) -> None:
+    try:
+        async with asyncio.timeout(max(deadline - time.monotonic(), 0.001)):
+            await terminal.turn.acquire()
+    except TimeoutError:
+        raise _busy(terminal) from None
+
+
+async def _start_shell(call: Call, terminal: Terminal, run: Run) -> None:
+    async with terminal.lifecycle:
+        if terminal.live:
+            return
+        record = terminal.record
+        program, env = Program(cwd=run.cwd), run.env or {}
+        if record.launch:
+            last = terminal.shell.cwd
+            program = Program(
+                shell=record.program.shell, cwd=last if os.path.isdir(last or "") else None
+            )
+            env = call.registry.vault.envs.get(record.id, {})
+            call.notes.append("this is a new shell: the last one had exited")
+        await launch(call, terminal, await plan(call, program, env))
+
+
+async def _reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float) -> Reply | None:
+    """Returns once the shell in front takes a command, or with the reply if it never will."""
+    if terminal.entering:
+        await enter_shell(terminal)
+    if terminal.shell.phase in ("starting", "prompting"):
+        since = terminal.record.launch_offset if call.new else terminal.log.end
+        watch = Watch(terminal, Conditions(), lambda: [(since, terminal.log.end)])
+        watch.needs_prompt = True
+        why = await wait(watch, deadline)
+        if why in ("input", "exit"):
+            call.notes.append("the command was not run: the shell has not reached its prompt")
+            return await reply_to_wait(call, watch, why, run.max_bytes)
+    elif terminal.shell.phase == "running":
+        asking = terminal.asking()
+        if run.assume_shell or (asking and looks_like_shell(terminal, asking, for_run=True)):
+            terminal.check_free(call.caller)
+            await enter_shell(terminal)
+    if terminal.shell.phase == "ready":
+        return None
+    if terminal.shell.dialect is None:
+        raise NotAShell(
+            f"{terminal.name} runs {_in_front(terminal)}, not a shell that takes `run`.",
+            "Type into it with `send`, or `run` in another terminal. "
+            "If its prompt is a POSIX shell's, pass assume_shell.",
+        )
+    raise _busy(terminal)
+
+
+async def _submit(
+    call: Call, terminal: Terminal, run: Run, conditions: Conditions, own_setup: bool
+) -> Watch:
+    vault, shell = call.registry.vault, terminal.shell
+    env = await vault.resolve(run.env) if own_setup and run.env else {}
+    cwd = run.cwd if own_setup else None
+    if cwd is not None and not shell.relayed:
+        cwd = call.caller.directory(cwd, shell.cwd)
+    terminal.check_free(call.caller)
+    check_still_there(call, terminal, program=False)
+    if terminal.shell is not shell or shell.phase != "ready" or not terminal.live:
+        raise _busy(terminal)
+
+    screen = terminal.output.screen
+    number = terminal.stack.state.last_command + 1
+    submission = Submission(number, run.command, cwd, env, screen.cursor[1], screen.cols)
+    dialect = DIALECTS[shell.dialect or ""]
+    # Inner shells share no folder with us, and neither variables nor secrets may touch the disk.
+    by_file = shell.id == 0 and not env and vault.secrets.mask_text(run.command) == run.command
+    try:
+        delivery = dialect.submit(submission, terminal.folder / "shell" if by_file else None)
+    except OSError:  # a full disk
+        delivery = dialect.submit(submission, None)
+
+    typed_at = terminal.log.end
+    terminal.stack.hide_echo(typed_at)
+    command = terminal.stack.open_command(run.command, call.caller.who, None)
+    command.cwd, command.request = cwd or command.cwd, call.request
+    terminal.changed()
+    call.registry.storage.flush()  # on record before it is typed, whatever crashes
+    watch = Watch(terminal, conditions, lambda: [command.span(terminal.log.end)])
+    terminal.payload = delivery.payload
+    terminal.write(delivery.keys)
+    watch.probe_from = terminal.last_input + _PROBE_DELAY
+    return watch
+
+
+def _in_front(terminal: Terminal) -> str:
+    command = terminal.shell.command if terminal.record.launch else None
+    if not command:
+        return "its shell"
+    line = command.text.strip().partition("\n")[0]
+    return f"`{line[:80]}{'…' if len(line) > 80 else ''}`"
+
+
+def _busy(terminal: Terminal) -> Busy:
+    name, front = terminal.name, _in_front(terminal)
+    if terminal.record.launch and terminal.asking():
+        return Busy(
+            f"{name} is busy: {front} is waiting for input. Nothing ran.",
+            f"Answer {front} with `send`, end it with `interrupt`, or use another terminal. "
+            "If that prompt is a POSIX shell's, pass assume_shell.",
+        )
+    return Busy(
+        f"{name} is busy with {front}. Nothing ran.",
+        f"`wait` for {front}, `send` it input, `interrupt` it, or use another terminal.",
+    )

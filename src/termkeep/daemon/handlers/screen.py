@@ -1,0 +1,59 @@
+"""`screen`: what a person would see."""
+
+import asyncio
+import base64
+
+from termkeep.api.errors import InvalidArgs
+from termkeep.api.operations import Screen
+from termkeep.api.replies import ScreenReply
+from termkeep.core.readers import row_hash
+from termkeep.daemon.call import Call
+from termkeep.daemon.replying import highlights, settle
+
+
+async def handle(call: Call, operation: Screen) -> ScreenReply:
+    terminal = call.terminal(operation.terminal)
+    terminal.drain()
+    await settle(terminal)
+    screen = terminal.output.screen
+    draw = {"ansi": screen.ansi, "html": screen.html}.get(operation.format, screen.text)
+    row, col = screen.cursor
+    reply = ScreenReply(
+        terminal=terminal.name,
+        text=draw(operation.scrollback),
+        cursor={"row": row, "col": col},
+        highlights=highlights(terminal),
+        cols=screen.cols,
+        rows=screen.rows,
+        png=None,
+        path=None,
+    )
+    call.reader(terminal).told_rows = [row_hash(row) for row in screen.text().split("\n")]
+    png = None
+    if operation.format == "png":
+        cells = screen.cells()
+
+        def picture() -> bytes:
+            from termkeep.core.picture import draw_png  # Pillow is slow to load
+
+            return draw_png(cells, operation.width, operation.height)
+
+        png = await asyncio.to_thread(picture)
+    if operation.output is not None:
+        reply.path = call.caller.path(operation.output)
+        # Clients let a model call read-only tools unasked, so this one destroys nothing.
+        mode = "xb" if call.caller.interface == "mcp" else "wb"
+        await asyncio.to_thread(_save, reply.path, mode, png or f"{reply.text}\n".encode())
+    elif png:
+        reply.png = base64.b64encode(png).decode()
+    return reply
+
+
+def _save(path: str, mode: str, content: bytes) -> None:
+    try:
+        with open(path, mode) as file:
+            file.write(content)
+    except (OSError, ValueError) as error:
+        raise InvalidArgs(
+            f"Cannot write the screen to a file: {error}.", "Name a new file in an existing folder."
+        ) from None

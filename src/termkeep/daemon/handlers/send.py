@@ -1,0 +1,123 @@
+"""`send`: type into whatever is in front, and return its reaction."""
+
+import time
+
+from termkeep.api.errors import InvalidArgs, TooLarge
+from termkeep.api.limits import MAX_INPUT, MIB
+from termkeep.api.operations import Send
+from termkeep.api.replies import Reply, Why
+from termkeep.core.keys import ENTER, Key, Mouse, parse_keys, parse_mouse
+from termkeep.daemon.call import Call
+from termkeep.daemon.guard import check_live, check_still_there
+from termkeep.daemon.nesting import enter_shell
+from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.typist import Typist
+from termkeep.daemon.waiting import Conditions, Watch, wait
+from termkeep.daemon.waker import until
+
+_QUIET = 1.0
+_PROMPT_TIME = 5.0
+_MAX_KEYS = 10_000
+
+
+async def handle(call: Call, send: Send) -> Reply:
+    conditions, deadline = Conditions.of(send), call.deadline(send.timeout)
+    keys, mouse = (
+        parse_keys(send.keys or []),
+        None if send.mouse is None else parse_mouse(send.mouse),
+    )
+    if send.text is not None and send.secret is not None:
+        raise InvalidArgs("`text` and `secret` cannot go together.", "Send them one at a time.")
+    text_size = len(send.text or "") * (1 if keys or mouse else send.repeat)
+    if text_size > MAX_INPUT or len(keys) * send.repeat > _MAX_KEYS:
+        raise TooLarge(
+            f"One call sends at most {MAX_INPUT // MIB} MiB and {_MAX_KEYS} keys.",
+            "Lower `repeat`.",
+        )
+    terminal = call.terminal(send.terminal)
+    secret = None if send.secret is None else await call.registry.vault.get(send.secret)
+    async with terminal.typing:
+        await _let_shell_catch_up(terminal)
+        terminal.check_free(call.caller)
+        check_still_there(call, terminal, program=True)
+        check_live(terminal)
+        typist = Typist(terminal, call.caller.who, deadline)
+        if secret is not None and not (typist.asked and typist.asked.kind == "password"):
+            raise InvalidArgs(
+                f"{terminal.name} is not at a password prompt, so the secret was not typed.",
+                "`wait` for the prompt, or pass the secret in `env` as secret:NAME.",
+            )
+        if not (conditions or typist.asked or terminal.at_prompt):
+            conditions.quiet = _QUIET
+        watch = _Reaction(terminal, conditions)
+        watch.typed = send.text or ""
+        # Half a line, or text without its Enter, would be worse than all of it.
+        await call.daemon.finish(_type(terminal, typist, send, secret, keys, mouse))
+    return await reply_to_wait(call, watch, await wait(watch, deadline), send.max_bytes)
+
+
+class _Reaction(Watch):
+    """At a shell's prompt, the input may or may not turn into a command."""
+
+    def __init__(self, terminal: Terminal, conditions: Conditions) -> None:
+        since = terminal.log.end
+        super().__init__(terminal, conditions, lambda: [(since, terminal.log.end)])
+        self.at_prompt = self.command is None
+        self._next = terminal.stack.state.last_command + 1
+        self._prompts = terminal.stack.state.prompts
+
+    def ended(self) -> Why | None:
+        terminal = self.terminal
+        state = terminal.stack.state
+        if self.at_prompt and state.last_command >= self._next:
+            # Several lines make several commands; the reaction is over when the last one is.
+            self.command = terminal.ledger.latest
+        if (
+            self.at_prompt
+            and terminal.live
+            and terminal.at_prompt
+            and state.prompts > self._prompts
+        ):
+            return "done"
+        return super().ended()
+
+
+async def _let_shell_catch_up(terminal: Terminal) -> None:
+    """Input is not for a prompt that is half drawn, nor for the wrapper of a `run`."""
+    if terminal.entering:
+        await enter_shell(terminal)
+    await until(
+        terminal.listeners,
+        lambda: (
+            not terminal.live
+            or terminal.shell.phase not in ("starting", "prompting", "submitted")
+            or terminal.asking()
+        ),
+        time.monotonic() + _PROMPT_TIME,
+        recheck=0.02,
+    )
+
+
+async def _type(
+    terminal: Terminal,
+    typist: Typist,
+    send: Send,
+    secret: str | None,
+    keys: list[Key],
+    mouse: Mouse | None,
+) -> None:
+    screen = terminal.output.screen
+    clicks = screen.encode_mouse(mouse) if mouse else []
+    enter = not (keys or mouse) if send.enter is None else send.enter
+    text = secret or send.text or ""
+    hidden = bool(typist.asked and typist.asked.kind == "password")
+    if not (keys or mouse):
+        lines = ("\n" if enter else "").join([text] * send.repeat)
+        await typist.text(lines, False if send.repeat > 1 else send.paste, enter, hidden)
+        return
+    if text:
+        await typist.text(text, send.paste, False, hidden)
+        await typist.taken(0.05)
+    presses = (screen.encode_keys(keys) + clicks) * send.repeat
+    await typist.keys(presses + screen.encode_keys([ENTER] * enter))

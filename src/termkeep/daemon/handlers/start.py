@@ -1,0 +1,73 @@
+"""`start`: a shell or a program in a named terminal."""
+
+from msgspec.structs import replace
+
+from termkeep.api.errors import InvalidArgs, NameTaken, NotFound
+from termkeep.api.operations import Start
+from termkeep.api.replies import Reply
+from termkeep.daemon.call import Call
+from termkeep.daemon.launching import launch, name_stem, plan
+from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.waiting import Conditions, Watch, wait
+from termkeep.store.records import Program
+
+_QUIET = 1.0
+
+
+async def handle(call: Call, start: Start) -> Reply:
+    registry, caller = call.registry, call.caller
+    conditions = Conditions.of(start)
+    if start.args is not None and not start.command:
+        raise InvalidArgs("`args` needs a program.", "Give the program as `command`.")
+    name = start.terminal
+    old = None if name is None else registry.find(caller.workspace, name)
+    planned = await plan(call, *_program(call, start, old))
+    if name is None:
+        name = registry.free_name(caller.workspace, name_stem(start.command))
+    terminal = registry.find(caller.workspace, name) or registry.create(caller, name)
+
+    async with terminal.lifecycle:
+        record = terminal.record
+        if terminal.removed:
+            raise NotFound(f"{name} was removed meanwhile.", "Call again for a new terminal.")
+        if terminal.live and not start.replace:
+            raise NameTaken(
+                f"{terminal.name} is already running.",
+                "Use it as it is, restart it with replace, or pick another name.",
+            )
+        if start.replace:
+            terminal.check_free(caller)
+            await registry.end([terminal])
+        if terminal.live:
+            raise NameTaken(f"{terminal.name} could not be ended.", "Pick another name.")
+        record.cols, record.rows = start.cols or record.cols, start.rows or record.rows
+        record.description = start.description or record.description
+        await launch(call, terminal, planned)
+
+    since = record.launch_offset
+    call.reader(terminal).mark_read(0, since)
+    watch = Watch(terminal, conditions, lambda: [(since, terminal.log.end)])
+    if terminal.shell.dialect:
+        watch.needs_prompt = True
+    elif not conditions:
+        conditions.quiet, watch.known_ports = _QUIET, []
+    why = await wait(watch, call.deadline(start.timeout))
+    return await reply_to_wait(call, watch, why, start.max_bytes)
+
+
+def _program(call: Call, start: Start, old: Terminal | None) -> tuple[Program, dict[str, str]]:
+    """What to start, and its extra variables. `replace` keeps whatever is not given anew."""
+    env = start.env or {}
+    if not (old and old.record.launch and start.replace and start.command is None):
+        return Program(start.command, start.args, start.shell, start.cwd), env
+    program = old.record.program
+    if not program.repeatable:
+        raise InvalidArgs(
+            f"The command of {old.name} was too long to store, or held a secret.",
+            "Give the command again.",
+        )
+    env = call.registry.vault.envs.get(old.record.id, {}) | env
+    if lost := [name for name in program.env_names if name not in env]:
+        call.notes.append(f"not set again, as variables are never stored: {', '.join(lost)}")
+    return replace(program, shell=start.shell or program.shell, cwd=start.cwd or program.cwd), env

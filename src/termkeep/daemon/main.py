@@ -1,0 +1,105 @@
+"""The daemon's entry point. The keeper runs it, and runs it again whenever it ends."""
+
+import asyncio
+import logging
+import logging.handlers
+import os
+import traceback
+from functools import partial
+from pathlib import Path
+
+from termkeep.api.errors import TermkeepError, Unreachable
+from termkeep.daemon.recovery import recover
+from termkeep.daemon.registry import Registry
+from termkeep.daemon.server import protocol_for, serve_client
+from termkeep.daemon.service import Daemon
+from termkeep.daemon.storage import Storage
+from termkeep.host import paths, system
+from termkeep.host.interface import Keeper
+from termkeep.version import __version__
+
+_LOG_SIZE = 512 * 1024
+_REFUSING_TIME = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+async def serve() -> None:
+    home = Path(paths.home())
+    keeper = await system.attach(str(home))
+    try:
+        _open_log(home)
+        registry = Registry(Storage(home), keeper)
+    except TermkeepError as error:
+        await _refuse(keeper, error)
+    except OSError as error:
+        await _refuse(keeper, Unreachable(f"Cannot use {home}: {error}.", "Free some disk space."))
+    else:
+        await _run(Daemon(registry), keeper)
+    # At once: a further turn of the loop could read output that nobody would store.
+    os._exit(0)
+
+
+async def _run(daemon: Daemon, keeper: Keeper) -> None:
+    registry = daemon.registry
+    logger.info("version %s started as process %d", __version__, os.getpid())
+
+    async def end_all() -> None:
+        logger.error("the keeper has died")
+        stop_accepting()
+        for terminal in list(registry.live):
+            registry.close(terminal, None)
+        await registry.end(registry.of(None))
+        daemon.ending.set()
+
+    def on_keeper_lost() -> None:
+        daemon.begin(end_all())
+
+    recover(registry)
+    stop_accepting = await keeper.serve(protocol_for(partial(serve_client, daemon)))
+    keeper.listen(registry.on_exit, on_keeper_lost)
+    system.on_terminate(daemon.restart)
+    daemon.housekeeper.start()
+    await daemon.ending.wait()
+    stop_accepting()
+    await daemon.close()
+
+
+async def _refuse(keeper: Keeper, error: TermkeepError) -> None:
+    """Tell the waiting clients why there is no service, and go."""
+
+    async def answer(reader: asyncio.StreamReader, _: asyncio.StreamWriter) -> None:
+        await reader.readline()
+        raise error
+
+    await keeper.serve(protocol_for(answer))
+    await asyncio.sleep(_REFUSING_TIME)
+    if not keeper.ptys:
+        await keeper.shut_down()
+
+
+def _open_log(home: Path) -> None:
+    os.umask(0o077)
+    handler = logging.handlers.RotatingFileHandler(
+        home / "daemon.log", maxBytes=_LOG_SIZE, backupCount=1, encoding="utf-8"
+    )
+    handler.setFormatter(_Discreet("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.raiseExceptions = False
+    logging.basicConfig(handlers=[handler], level=logging.ERROR)
+    logging.getLogger("termkeep").setLevel(logging.INFO)
+
+
+class _Discreet(logging.Formatter):
+    """An exception's message, or a library's, may quote a terminal's content."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        if not record.name.startswith("termkeep"):
+            record.msg, record.args = f"an error at {record.filename}:{record.lineno}", ()
+        if record.exc_info and record.exc_info[0]:
+            kind, _, trace = record.exc_info
+            record.exc_text = "".join(traceback.format_tb(trace)) + kind.__name__
+        return super().format(record)
+
+
+if __name__ == "__main__":
+    system.run(serve())

@@ -1,0 +1,91 @@
+"""The one way that output takes: masking, then the log, the screen and the viewers."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from termkeep.core.echo import Echoes
+from termkeep.core.marks import Mark, Scanner, ScreenSwitch
+from termkeep.core.screen import Screen
+from termkeep.store.log import Log, Resize
+from termkeep.store.records import TerminalRecord
+from termkeep.store.transcript import Transcript
+
+_REPLAY_STEP = 1024 * 1024
+
+
+class Output:
+    def __init__(self, record: TerminalRecord, folder: Path) -> None:
+        self._record = record
+        self.log = Log(folder, record.output_limit, self._checkpoint)
+        self.transcript = Transcript(self.log)
+        self.echoes = Echoes()
+        # Each gets every byte once the screen has it, and an empty string when the screen is new.
+        self.viewers: set[Callable[[bytes], None]] = set()
+        self.last_time = time.monotonic()
+        self._screen: Screen | None = None
+        self._scanner = Scanner(record.nonce, record.scanned)
+
+    @property
+    def screen(self) -> Screen:
+        """Rebuilt from the log when first needed. The replay's queries get no answer."""
+        if self._screen is None:
+            self._screen = Screen(self._record.cols, self._record.rows)
+            for piece in self.log.replay():
+                if isinstance(piece, Resize):
+                    self._screen.resize(piece.cols, piece.rows)
+                else:
+                    self._screen.feed(piece)
+        return self._screen
+
+    @property
+    def scanned(self) -> int:
+        return self._scanner.settled
+
+    def take(self, data: bytes) -> tuple[bytes, list[Mark | ScreenSwitch]]:
+        """Returns the answers to the program's queries, and the events in `data`."""
+        screen = self.screen
+        self.log.append(data)
+        answers = screen.feed(data)
+        self.echoes.feed(data)
+        self.last_time = time.monotonic()
+        self._show(data)
+        return answers, self._scanner.feed(data)
+
+    def missed_events(self) -> list[Mark | ScreenSwitch]:
+        """The events in the log that the stored state does not reflect."""
+        start = min(max(self._record.scanned, self.log.start), self.log.end)
+        self._scanner = Scanner(self._record.nonce, start)
+        return [
+            event
+            for offset in range(start, self.log.end, _REPLAY_STEP)
+            for event in self._scanner.feed(self.log.read(offset, offset + _REPLAY_STEP))
+        ]
+
+    def begin_launch(self) -> None:
+        self.rest()
+        self._screen = Screen(self._record.cols, self._record.rows)
+        self._scanner = Scanner(self._record.nonce, self.log.end)
+        self.echoes.forget()
+        self.last_time = time.monotonic()
+        self.log.note_launch(self._record.cols, self._record.rows)
+        self._show(b"")
+
+    def resize(self, cols: int, rows: int) -> bytes:
+        report = self.screen.resize(cols, rows)
+        self.log.note_resize(cols, rows)
+        self._show(b"")
+        return report
+
+    def rest(self) -> None:
+        """Give the screen's memory back."""
+        if self._screen:
+            self._screen.close()
+            self._screen = None
+
+    def _show(self, data: bytes) -> None:
+        for viewer in tuple(self.viewers):
+            viewer(data)
+
+    def _checkpoint(self) -> tuple[int, int, bytes]:
+        return self.screen.cols, self.screen.rows, self.screen.snapshot()

@@ -1,0 +1,179 @@
+"""Making the reply, and noting what its reader has now had."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from termkeep.api.replies import Highlight, Input, Reply, Why
+from termkeep.core.commands import Command
+from termkeep.core.readers import Range, Reader, row_hash, without
+from termkeep.daemon.call import Call
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.waiting import Watch
+from termkeep.daemon.waker import until
+from termkeep.host.interface import Asking
+from termkeep.store.transcript import Excerpt
+
+_INLINE = 128 * 1024  # more bytes than this are rendered off the loop
+_CERTAINLY_TEXT = 16 * 1024
+_REDRAW_PAUSE, _REDRAW_TIME, _SYNCHRONIZED_TIME = 0.015, 0.15, 1.0
+
+
+async def render(size: int, view: Callable[[], Excerpt]) -> Excerpt:
+    return view() if size <= _INLINE else await asyncio.to_thread(view)
+
+
+def has_text(terminal: Terminal, ranges: list[Range]) -> bool:
+    """Whether these ranges hold more than prompts, echo and escape sequences."""
+    transcript = terminal.output.transcript
+    visible = transcript.visible(without(ranges, terminal.output.echoes.spans()))
+    if sum(stop - start for start, stop in visible) > _CERTAINLY_TEXT:
+        return True
+    return bool(visible) and bool(transcript.excerpt(visible, _CERTAINLY_TEXT).text)
+
+
+async def settle(terminal: Terminal) -> None:
+    """Let a redraw finish, so that no reply shows half of one."""
+    if not terminal.live:
+        return
+    now, output = time.monotonic(), terminal.output
+    if terminal.full_screen:
+        await until(
+            terminal.listeners,
+            lambda: time.monotonic() - output.last_time >= _REDRAW_PAUSE or terminal.asking(),
+            now + _REDRAW_TIME,
+            _REDRAW_PAUSE / 3,
+        )
+    if output.screen.synchronizing and terminal.quiet < _SYNCHRONIZED_TIME:
+        await until(
+            terminal.listeners, lambda: not output.screen.synchronizing, now + _SYNCHRONIZED_TIME
+        )
+
+
+def describe_input(terminal: Terminal, asking: Asking | None) -> Input | None:
+    if not asking:
+        return None
+    return Input(asking.kind, terminal.output.screen.before_cursor(), asking.certain)
+
+
+def highlights(terminal: Terminal) -> list[Highlight]:
+    return [Highlight(*found) for found in terminal.output.screen.highlights()]
+
+
+async def reply_to_wait(call: Call, watch: Watch, why: Why | None, max_bytes: int | None) -> Reply:
+    """The reply that delivers a watch's output."""
+    terminal = watch.terminal
+    if why not in ("done", "exit"):
+        await settle(terminal)
+    reply = await status(call, terminal, why, watch.command, watch.asking)
+    return await deliver(call, terminal, reply, watch.ranges(), max_bytes)
+
+
+async def deliver(
+    call: Call,
+    terminal: Terminal,
+    reply: Reply,
+    ranges: list[Range],
+    max_bytes: int | None,
+    raw: bool = False,
+    peek: bool = False,
+) -> Reply:
+    """Put the text of `ranges` into the reply, and mark it read."""
+    shown = ranges if raw else without(ranges, terminal.output.echoes.spans())
+    final = reply.state in ("exited", "ready")
+    budget, floor = call.max_bytes(max_bytes), shown[0][0] if shown else 0
+    # A line that began before the range matters only to a reader who was given its beginning.
+    floor = floor if reply.new else min(floor, terminal.record.launch_offset)
+    excerpt = await render(
+        sum(stop - start for start, stop in shown),
+        lambda: terminal.output.transcript.excerpt(
+            shown, budget, raw=raw, final=final, floor=floor
+        ),
+    )
+    reader = call.reader(terminal)
+    if not peek:
+        for start, stop in ranges:
+            reader.mark_read(start, stop)
+        if reader.skipped and not has_text(terminal, reader.skipped[-1:]):
+            reader.skipped.pop()
+    excerpt.end = ranges[-1][1] if ranges else reply.offset
+    return finish(call, terminal, reply, excerpt, ranges, told=not peek)
+
+
+def finish(
+    call: Call, terminal: Terminal, reply: Reply, excerpt: Excerpt, ranges: list[Range], told: bool
+) -> Reply:
+    reply.output, reply.offset, reply.more = excerpt.text, excerpt.end, excerpt.more
+    reply.omitted, reply.dropped = excerpt.omitted, excerpt.dropped
+    reply.gaps = [gap for start, stop in ranges for gap in terminal.log.gaps(start, stop)]
+    reply.seconds = round(time.monotonic() - call.started, 4)
+    reader = call.reader(terminal)
+    reply.unread = bool(reader.skipped)
+    if told:
+        _note_told(terminal, reader, reply)
+    terminal.ledger.save_reader(call.caller.reader)
+    return reply
+
+
+async def status(
+    call: Call,
+    terminal: Terminal,
+    why: Why | None,
+    command: Command | None = None,
+    asking: Asking | None = None,
+) -> Reply:
+    """A reply with no output yet."""
+    ports = await terminal.pty.ports() if terminal.pty else []
+    if why != "done" and not (why == "input" and asking):
+        asking = terminal.asking()
+    record, shell = terminal.record, terminal.shell
+    command = command or terminal.ledger.latest
+    exit_code = command.exit_code if command else None
+    if why == "shell":
+        exit_code = None
+    elif not terminal.live and (why == "exit" or not command or why is None):
+        exit_code = record.exit_code
+    if command and command.cut_short and terminal.live and why == "done":
+        call.notes.append("the inner shell has ended")
+    selects = terminal.live and (terminal.full_screen or (asking and asking.kind == "keys"))
+    call.reader(terminal).saw = terminal.front
+    return Reply(
+        terminal=record.name,
+        id=record.id,
+        pid=record.pid,
+        state=terminal.state(asking),
+        why=why,
+        exit_code=exit_code,
+        output="",
+        input=describe_input(terminal, asking),
+        screen=terminal.output.screen.text() if terminal.full_screen else None,
+        highlights=highlights(terminal) if selects else [],
+        ports=ports,
+        command=command.number if command else None,
+        cwd=shell.cwd,
+        where=shell.where,
+        seconds=round(time.monotonic() - call.started, 4),
+        offset=terminal.log.end,
+        more=False,
+        omitted=0,
+        dropped=0,
+        unread=False,
+        gaps=[],
+        new=call.new,
+        news=call.news,
+        notes=call.notes,
+    )
+
+
+def _note_told(terminal: Terminal, reader: Reader, reply: Reply) -> None:
+    for command in reversed(terminal.ledger.finished):
+        reported = command.number == reply.command and reply.exit_code == command.exit_code
+        if reported or (command.end or 0) < reply.offset:
+            reader.told_end = max(reader.told_end, command.end or 0)
+            break
+    if reply.state == "exited":
+        reader.told_exit = terminal.record.launch
+    if reply.input:
+        reader.told_input, reader.told_prompt = terminal.record.inputs, reply.input.prompt
+    reader.told_ports = reply.ports
+    reader.told_rows = [row_hash(row) for row in reply.screen.split("\n")] if reply.screen else []

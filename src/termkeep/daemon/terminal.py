@@ -1,0 +1,279 @@
+"""One terminal: its PTY's traffic, and the state that follows from it."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from termkeep.api.errors import Held
+from termkeep.api.replies import State
+from termkeep.core.commands import Command, Shell, ShellStack
+from termkeep.core.marks import Mark
+from termkeep.core.masking import Masker
+from termkeep.core.readers import Front
+from termkeep.daemon.caller import Caller
+from termkeep.daemon.keyboard import Keyboard
+from termkeep.daemon.ledger import Ledger
+from termkeep.daemon.output import Output
+from termkeep.daemon.waker import Listeners
+from termkeep.host.interface import Asking, Pty, Scene
+from termkeep.store.flight import Flight
+from termkeep.store.records import TerminalRecord
+
+if TYPE_CHECKING:
+    from termkeep.daemon.registry import Registry
+
+_MASK_DELAY = 0.02  # how long output that may begin a secret is held back
+_ECHO_TIME = 0.15  # how long after a key at a prompt output counts as its echo
+_MAX_UNWRITTEN_ANSWERS = 64 * 1024
+_DRAIN_BATCHES = 16  # more than a PTY holds; a background flood never ends
+# After this many batches with no pause between them, waiters hear of output on a timer.
+_BURST, _BURST_PAUSE = 32, 0.005
+# How long a shell must be silent before a blocked read counts as a question and not as its own.
+_GRACE = {"entered": 0.25, "prompting": 1.0, "submitted": 1.0}
+
+
+class Terminal:
+    def __init__(self, record: TerminalRecord, registry: "Registry") -> None:
+        self.record = record
+        self.folder = registry.storage.terminals / record.id
+        self.output = Output(record, self.folder / "log")
+        self.log = self.output.log
+        self.ledger = Ledger(record, registry.storage)
+        self.stack = ShellStack(record.stack, self.log, self._on_command)
+        self.keyboard = Keyboard(self.changed)
+        self.pty: Pty | None = None
+        self.listeners: Listeners = set()  # called on output and on every change of state
+        self.on_mark: Callable[[Mark], None] | None = None
+        self.payload = b""  # typed when the shell asks for it
+        self.last_input = 0.0
+        self.input_offset = 0
+        self.removed = False
+        self.entering: asyncio.Task[bool] | None = None  # hooks an inner shell
+        self.turn = asyncio.Lock()  # the queue of `run` calls
+        self.typing = asyncio.Lock()  # keeps one `send` in one piece
+        self.lifecycle = asyncio.Lock()  # held while programs are started or ended
+        self._registry = registry
+        self._masker = Masker()
+        self._label = Flight.label(record.id)
+        self._burst = 0
+        self._timers: dict[Callable[[], None], asyncio.TimerHandle] = {}
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def live(self) -> bool:
+        return self.record.launch > 0 and self.record.exited is None
+
+    @property
+    def shell(self) -> Shell:
+        return self.stack.front
+
+    @property
+    def at_prompt(self) -> bool:
+        return self.live and self.shell.phase in ("ready", "prompting")
+
+    @property
+    def full_screen(self) -> bool:
+        return self.record.stack.alternate
+
+    @property
+    def front(self) -> Front | None:
+        if not self.live:
+            return None
+        command = self.shell.command
+        return Front(self.record.launch, self.shell.id, command.number if command else None)
+
+    @property
+    def quiet(self) -> float:
+        return time.monotonic() - max(self.output.last_time, self.last_input)
+
+    def key(self, launch: int) -> str:
+        return f"{self.record.id}.{launch}"
+
+    def state(self, asking: Asking | None) -> State:
+        if not self.live:
+            return "exited"
+        if self.at_prompt and not (asking and self.shell.phase == "prompting"):
+            return "ready"
+        return "input" if asking else "running"
+
+    def check_free(self, caller: Caller) -> None:
+        if self.keyboard.holder and not caller.person:
+            raise Held(
+                f"A person has the keyboard of {self.name}.",
+                "Use `read` or `screen` meanwhile, or `handoff` to wait for them to hand it back.",
+            )
+
+    def asking(self, at_prompt: bool = False) -> Asking | None:
+        """What the foreground job waits for. A shell's own prompt counts only if `at_prompt`."""
+        for _ in range(2):
+            if not (self.live and self.pty) or self.pty.unwritten:
+                return None
+            phase, quiet = self.shell.phase, self.quiet
+            least = max(_GRACE.get(phase, 0), _BURST_PAUSE / 2 if self._burst > _BURST else 0)
+            if quiet < least or (phase == "ready" and not at_prompt):
+                return None
+            end = self.log.end
+            verdict = self.pty.probe.check(self._scene(quiet))
+            if not verdict:
+                return None
+            # The question itself may still be on its way through the PTY.
+            self.drain()
+            if self.log.end == end:
+                return verdict
+        return None
+
+    def adopt(self, pty: Pty) -> None:
+        self.pty = pty
+        pty.watch(self._read)
+
+    def release(self) -> None:
+        """Close the PTY, with all its output taken."""
+        self.drain()
+        if pty := self.pty:
+            self.pty = None
+            pty.close()
+        self.flush_masked()
+
+    def write(self, data: bytes) -> None:
+        if self.pty:
+            self.record.inputs += 1
+            self.last_input, self.input_offset = time.monotonic(), self.log.end
+            self._burst = 0
+            self.log.note_input()
+            self.pty.probe.typing()
+            if data == b"\x03":
+                self.pty.interrupt()
+            else:
+                self.pty.write(data)
+
+    def type(self, data: bytes, who: str) -> None:
+        """Input from `send` or a person, which at a prompt may become a command."""
+        pasted = data.startswith(b"\x1b[200~") and data.endswith(b"\x1b[201~")
+        phase = self.shell.phase
+        self.stack.typed(self.log.end, who, not pasted and (b"\r" in data or b"\n" in data))
+        self.write(data)
+        if self.shell.phase != phase:
+            self.changed()
+        elif self.record.stack.at_prompt:
+            self._later(_ECHO_TIME, self._end_echo)
+
+    def resize(self, cols: int, rows: int) -> None:
+        self.drain()
+        report = self.output.resize(cols, rows)
+        self.record.cols, self.record.rows = cols, rows
+        if self.pty:
+            self.pty.resize(cols, rows)
+            self._answer(report)
+        self.changed()
+
+    def drain(self) -> None:
+        for _ in range(_DRAIN_BATCHES):
+            if not self._read():
+                return
+
+    def flush_masked(self) -> None:
+        if held := self._masker.flush():
+            self._take(held)
+
+    def exited(self, exit_code: int | None) -> None:
+        self.drain()
+        self.flush_masked()
+        self.record.exited, self.record.exit_code = time.time(), exit_code
+        self.payload = b""
+        self.stack.close(exit_code, self.log.end)
+        self.keyboard.reset()
+
+    def changed(self) -> None:
+        """The state changed: store it, and tell everyone who waits or watches."""
+        self.record.scanned = self.output.scanned
+        self.ledger.save()
+        self._notify()
+        self._registry.notify()
+
+    def _read(self) -> bool:
+        if not self.pty:
+            return False
+        flight = self._registry.storage.flight
+        flight.begin(self._label)
+        data = self.pty.read()
+        if data:
+            self._take(self._masker.feed(data, self._registry.vault.secrets))
+            if self._masker.holding:
+                self._later(_MASK_DELAY, self.flush_masked)
+        flight.end()
+        if data is None and not self.live:
+            pty, self.pty = self.pty, None
+            pty.close()
+        return bool(data)
+
+    def _take(self, data: bytes) -> None:
+        if not data:
+            return
+        before = self.output.last_time
+        answers, events = self.output.take(data)
+        self._answer(answers)
+        self._burst = self._burst + 1 if self.output.last_time - before < _BURST_PAUSE else 0
+        self._registry.count_output(len(data))
+        if self.live:
+            for event in events:
+                self.stack.apply(event)
+                if isinstance(event, Mark):
+                    self._on_mark(event)
+            self.stack.printed(self.log.end)
+        if events:
+            self.changed()
+        elif self._burst <= _BURST:
+            self._notify()
+        elif self.listeners and self._notify not in self._timers:
+            self._later(_BURST_PAUSE, self._notify)
+
+    def _on_mark(self, mark: Mark) -> None:
+        if mark.kind == "feed" and self.payload:
+            payload, self.payload = self.payload, b""
+            self.write(payload)
+        if self.on_mark:
+            self.on_mark(mark)
+
+    def _on_command(self, command: Command) -> None:
+        command.text = self._registry.vault.secrets.mask_text(command.text)
+        self.ledger.note(command)
+
+    def _answer(self, answers: bytes) -> None:
+        # A program that asks and never reads gets no more answers, rather than all our memory.
+        if answers and self.pty and self.pty.unwritten < _MAX_UNWRITTEN_ANSWERS:
+            self.pty.probe.typing()
+            self.pty.write(answers)
+
+    def _end_echo(self) -> None:
+        if self.live and self.shell.phase in ("ready", "continuing"):
+            self.stack.show_output(self.log.end)
+
+    def _scene(self, quiet: float) -> Scene:
+        screen = self.output.screen
+        return Scene(
+            prompt=screen.before_cursor(),
+            alternate_screen=self.full_screen,
+            cursor_visible=screen.cursor_visible,
+            bracketed_paste=screen.bracketed_paste,
+            quiet=quiet,
+            answered=self.log.end > self.input_offset,
+            remote=self.shell.relayed,
+        )
+
+    def _notify(self) -> None:
+        for listener in tuple(self.listeners):
+            listener()
+
+    def _later(self, delay: float, action: Callable[[], None]) -> None:
+        def fire() -> None:
+            del self._timers[action]
+            if not self.removed:
+                action()
+
+        if timer := self._timers.get(action):
+            timer.cancel()
+        self._timers[action] = asyncio.get_running_loop().call_later(delay, fire)

@@ -1,0 +1,123 @@
+"""Types as a person does: the text, and Enter once the program has taken it."""
+
+import asyncio
+import contextlib
+import re
+import time
+
+from termkeep.api.errors import Busy
+from termkeep.api.limits import MAX_INPUT
+from termkeep.api.wire import to_bytes
+from termkeep.core.echo import squeeze
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.waker import until
+from termkeep.host.interface import Asking
+
+_TAKE_TIME = 0.25  # for a program that was asking to take a piece of input
+_KEY_TIME = 0.03
+# Programs tell a typed Enter from a pasted one, and Esc from Alt, by a pause before the next byte.
+_PAUSE = 0.05
+
+
+class Typist:
+    """One `send`. It stops typing if what it is typing into ends."""
+
+    def __init__(self, terminal: Terminal, who: str, deadline: float) -> None:
+        self.asked: Asking | None = terminal.asking(at_prompt=True)
+        self._terminal = terminal
+        self._who = who
+        self._deadline = deadline
+        self._front = terminal.front
+        self._prompt = terminal.output.screen.before_cursor()
+        modes = terminal.pty.modes() if terminal.pty else None
+        self._canonical = bool(modes and modes.canonical)
+        self._kernel_echoes = bool(modes and modes.echo)
+        terminal.output.echoes.forget()
+
+    async def text(self, text: str, paste: bool | None, enter: bool, hidden: bool) -> None:
+        """Type text, and Enter after it. `hidden` text is a password: nothing of it is kept."""
+        terminal, screen = self._terminal, self._terminal.output.screen
+        if terminal.pty and terminal.pty.unwritten > MAX_INPUT:
+            raise Busy(
+                f"The program in {terminal.name} is not reading what was sent before.",
+                "`wait` for it, or `interrupt` it, which drops that input.",
+            )
+        lines = re.sub(r"\r\n?", "\n", text)
+        if screen.bracketed_paste and ("\n" in lines if paste is None else paste):
+            # A REPL takes Enter after an indented line as a wish to add another.
+            block = enter and not terminal.full_screen and lines.rpartition("\n")[2][:1].isspace()
+            data = screen.encode_paste(lines + "\n" if block else lines)
+        else:
+            data = to_bytes(text if self._canonical else lines.replace("\n", "\r"))
+
+        start = terminal.log.end
+        echoes = self._kernel_echoes or not self._canonical
+        if echoes and not hidden and terminal.shell.phase != "ready" and not terminal.full_screen:
+            terminal.output.echoes.expect(start, lines, self._prompt, self._kernel_echoes)
+        if not enter:
+            terminal.type(data, self._who)
+        elif self._canonical or hidden or not data:
+            terminal.type(data + b"\r", self._who)
+        else:
+            terminal.type(data, self._who)
+            await self._enter_after(lines, start)
+
+    async def keys(self, keys: list[bytes]) -> None:
+        """Press keys one at a time, as many programs take one read for one key."""
+        for number, key in enumerate(keys, 1):
+            if not self._still_there():
+                return
+            self._terminal.type(key, self._who)
+            if number < len(keys):
+                await (asyncio.sleep(_PAUSE) if key == b"\x1b" else self.taken(_KEY_TIME))
+
+    async def taken(self, seconds: float) -> Asking | None:
+        """Wait for the program to read what was typed, and to want more."""
+        terminal = self._terminal
+        if terminal.pty and terminal.pty.unwritten:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(max(self._deadline - time.monotonic(), seconds)):
+                    await terminal.pty.written()
+        asking = None
+
+        def wants_more() -> bool:
+            nonlocal asking
+            asking = terminal.asking(at_prompt=True)
+            return bool(asking) or not self._still_there()
+
+        await until(terminal.listeners, wants_more, time.monotonic() + seconds, recheck=0.001)
+        return asking
+
+    async def _enter_after(self, text: str, start: int) -> None:
+        terminal = self._terminal
+        asking = await self.taken(_TAKE_TIME if self.asked else _KEY_TIME)
+        line = squeeze(terminal.output.screen.before_cursor())
+        last_line = squeeze(text.rpartition("\n")[2])[-20:]
+        drawn = terminal.log.end > start and line.endswith(last_line)
+        pasted_or_one_line = "\n" not in text or terminal.output.screen.bracketed_paste
+        if asking and asking.kind == "line" and drawn:
+            if self.asked and pasted_or_one_line and terminal.shell.phase == "running":
+                terminal.output.echoes.confirm(start, terminal.log.end, text)
+        else:
+            await asyncio.sleep(_PAUSE)
+            terminal.drain()
+            if self._one_key_answered(text):
+                return
+        if self._still_there():
+            terminal.type(b"\r", self._who)
+
+    def _one_key_answered(self, text: str) -> bool:
+        """After `read -n1`, Enter would answer whatever is asked next."""
+        terminal = self._terminal
+        if len(text) != 1 or terminal.full_screen or not (self.asked and self.asked.kind == "keys"):
+            return False
+        modes = terminal.pty.modes() if terminal.pty else None
+        line = terminal.output.screen.before_cursor()
+        return bool(modes and modes.canonical) or line not in (self._prompt, self._prompt + text)
+
+    def _still_there(self) -> bool:
+        """A shell's prompt takes anything; a program's input is for that program alone."""
+        front = self._front
+        return self._terminal.live and bool(
+            front and (front.command is None or self._terminal.front == front)
+        )

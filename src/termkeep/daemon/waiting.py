@@ -1,0 +1,179 @@
+"""Waiting for a terminal to do something.
+
+Output, the end of a command and an exit are events. A blocked read and a new port raise none, so
+they are probed, less often the longer a terminal has been quiet, and only while someone waits.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from termkeep.api.operations import WithConditions
+from termkeep.api.replies import Why
+from termkeep.core.commands import Command
+from termkeep.core.patterns import Pattern
+from termkeep.core.readers import Range, row_hash, within, without
+from termkeep.daemon.nesting import enter_shell, looks_like_shell
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.waker import Waker
+from termkeep.host.interface import Asking
+from termkeep.store.transcript import Matcher
+
+_PORT_PAUSE = 0.04
+_PAUSE_PER_TERMINAL = 0.002  # keeps a wait on hundreds of terminals from filling the loop
+
+
+@dataclass(slots=True)
+class Conditions:
+    """What the caller waits for, besides the end and a question."""
+
+    until: Pattern | None = None
+    port: int | None = None
+    quiet: float | None = None
+
+    @classmethod
+    def of(cls, operation: WithConditions) -> "Conditions":
+        until = None if operation.until is None else Pattern(operation.until)
+        return cls(until, operation.port, operation.quiet)
+
+    def __bool__(self) -> bool:
+        return self.until is not None or self.port is not None or self.quiet is not None
+
+
+class Watch:
+    """One call's interest in one terminal. Make it before the input whose effect it awaits."""
+
+    def __init__(
+        self, terminal: Terminal, conditions: Conditions, ranges: Callable[[], list[Range]]
+    ) -> None:
+        self.terminal = terminal
+        self.conditions = conditions
+        self.ranges = ranges  # the output that this call is about
+        self.command: Command | None = terminal.shell.command
+        self.asking: Asking | None = None
+        self.known_ports: list[int] | None = None  # when set, any other port ends the wait
+        self.at_prompt = False  # a shell that is back at editing its line counts as asking
+        self.needs_prompt = False  # a shell is done only once its prompt is drawn
+        self.probe_from = 0.0
+        self.due = 0.0  # when to look again if nothing happens
+        self._launch = terminal.record.launch
+        self._began = time.monotonic()
+        self._ports_due = 0.0
+        self._matcher = conditions.until and Matcher(
+            terminal.output.transcript, conditions.until, terminal.record.launch_offset
+        )
+        self.old_rows = set(map(row_hash, self._rows() if conditions.until else ()))
+        self.typed = ""  # a screen row that holds this may be its echo
+
+    def text_ranges(self) -> list[Range]:
+        return without(self.ranges(), self.terminal.output.echoes.spans())
+
+    async def check(self) -> Why | None:
+        self.due, self.asking = math.inf, None
+        if self._matches():
+            return "match"
+        if self._matcher and self._matcher.behind:
+            self.due = 0
+            return None
+        if why := self.ended():
+            return why
+        if await self._port_opened():
+            return "port"
+        return await self._asks() or self._is_quiet()
+
+    def ended(self) -> Why | None:
+        terminal = self.terminal
+        if not terminal.live or terminal.record.launch != self._launch:
+            return "exit"
+        if self.command:
+            return "done" if self.command.end is not None else None
+        idle = terminal.shell.phase == "ready" if self.needs_prompt else terminal.at_prompt
+        return "done" if idle and not self.at_prompt else None
+
+    def is_news(self, asking: Asking) -> bool:
+        return True
+
+    def _matches(self) -> bool:
+        if not (self._matcher and self.conditions.until):
+            return False
+        ranges = within(self.text_ranges(), self.terminal.record.launch_offset, 2**63)
+        if self._matcher.advance(ranges) is not None:
+            return True
+        changed = [row for row in self._rows() if row_hash(row) not in self.old_rows]
+        if self.typed:
+            changed = [row.replace(self.typed, "", 1) for row in changed]
+        return bool(changed) and self.conditions.until.search("\n".join(changed)) is not None
+
+    def _rows(self) -> list[str]:
+        terminal = self.terminal
+        return terminal.output.screen.text().split("\n") if terminal.full_screen else []
+
+    async def _port_opened(self) -> bool:
+        port, pty = self.conditions.port, self.terminal.pty
+        if not pty or (port is None and self.known_ports is None):
+            return False
+        if time.monotonic() >= self._ports_due:
+            ports = await pty.ports()
+            self._ports_due = time.monotonic() + _PORT_PAUSE
+            if port in ports if port else set(ports) - set(self.known_ports or ()):
+                return True
+        self.due = min(self.due, self._ports_due)
+        return False
+
+    async def _asks(self) -> Why | None:
+        terminal, now = self.terminal, time.monotonic()
+        if now < self.probe_from:
+            self.due = min(self.due, self.probe_from)
+            return None
+        if terminal.entering:
+            return "shell" if await enter_shell(terminal) else None
+        asking = terminal.asking(self.at_prompt)
+        if self.ended():  # the probe reads pending output
+            self.due = 0
+            return None
+        if terminal.shell.phase != "ready" or self.at_prompt:
+            quiet = terminal.quiet
+            self.due = min(self.due, now + min(max(quiet / 4, 0.001), 0.02 if quiet < 5 else 0.1))
+        if not asking:
+            return None
+        if looks_like_shell(terminal, asking) and await enter_shell(terminal):
+            return "shell"
+        exact = self.conditions.until is not None or self.conditions.port is not None
+        if (exact and not asking.certain) or not self.is_news(asking):
+            return None
+        self.asking = asking
+        return "input"
+
+    def _is_quiet(self) -> Why | None:
+        if self.conditions.quiet is None:
+            return None
+        at = max(self._began, self.terminal.output.last_time) + self.conditions.quiet
+        self.due = min(self.due, at)
+        return "quiet" if time.monotonic() >= at else None
+
+
+async def wait(watch: Watch, deadline: float) -> Why:
+    found = await first_of([watch], deadline)
+    return found[1] if found else "timeout"
+
+
+async def first_of(watches: Sequence[Watch], deadline: float) -> tuple[Watch, Why] | None:
+    """The first of these whose wait ends in time."""
+    pause = _PAUSE_PER_TERMINAL * (len(watches) - 1)
+    with Waker(*(watch.terminal.listeners for watch in watches)) as waker:
+        while True:
+            last_round = time.monotonic() >= deadline
+            for watch in watches:
+                if why := await watch.check():
+                    return watch, why
+            if last_round:
+                return None
+            due = min(watch.due for watch in watches)
+            if pause > 0.02:
+                await asyncio.sleep(min(pause, deadline - time.monotonic()))
+            if due:
+                await waker.sleep(min(due, deadline))
+            else:
+                await asyncio.sleep(0)

@@ -1,0 +1,69 @@
+"""The operations as MCP tools: their list, and their replies as one compact text."""
+
+from typing import Any
+
+from termkeep.api import present
+from termkeep.api.declare import Operation
+from termkeep.api.errors import TermkeepError
+from termkeep.api.operations import OPERATIONS
+from termkeep.api.present import Json
+from termkeep.api.schema import input_schema
+
+PREFIX = "terminal_"
+INSTRUCTIONS = """\
+Real terminals that outlive this session. Use terminal_run for commands, terminal_start for servers \
+and REPLs, and terminal_send to answer a prompt or drive a program. Never sleep or poll: a call \
+returns when the command ends or asks for input, or on until (regex on new output), port (0 = any \
+listening port), quiet (seconds of silence) or timeout (default 30 s, at most 50). A timeout kills \
+nothing; go on with terminal_wait. The first line of a reply is its status. Output past max_bytes \
+(8000) keeps head and tail; terminal_read gets the rest. Leave terminal out to use your own shell; \
+agents that work in parallel must each name theirs. For a password use terminal_handoff, or a secret \
+that the user stored (secret, or env value secret:NAME). Stop what you no longer need."""
+
+_MAX_TABLE = 8000
+
+
+def tool(operation: type[Operation[Any]]) -> Json:
+    schema = input_schema(operation, brief=True)
+    if required := [name for name in schema.pop("required", ()) if name != "terminal"]:
+        schema["required"] = required
+    described = {"name": PREFIX + operation.name, "description": operation.summary()}
+    hints = {"annotations": {"readOnlyHint": True}} if operation.read_only else {}
+    return described | {"inputSchema": schema} | hints
+
+
+TOOLS = [tool(operation) for operation in OPERATIONS.values()]
+
+
+def error_text(error: TermkeepError) -> str:
+    return f"[error: {error.code}] {present.printable(error.message)}\n{error.hint}"
+
+
+def reply_text(name: str, arguments: Json, reply: Json, known_cwd: str | None) -> str:
+    if name == "list":
+        rows = present.terminal_rows(reply["terminals"], bool(arguments.get("all")))
+        return _table(rows, "terminals")
+    if name == "history":
+        return _table(present.command_rows(reply["commands"]), "commands")
+    if name == "stop":
+        return present.stopped_line(reply)
+    if name == "screen":
+        text = "" if reply["png"] or reply["path"] else reply["text"]
+        lines = [present.screen_line(reply), present.selection(reply), text]
+    else:
+        status = present.status_line(reply, known_cwd, offset=name == "read")
+        lines = [status, present.selection(reply), present.body(reply)]
+    return "\n".join(filter(None, lines))
+
+
+def _table(rows: list[list[str]], noun: str) -> str:
+    """The newest rows that fit a model's budget."""
+    heading, *lines = [" | ".join(row).rstrip(" |") for row in rows] or [""]
+    size, shown = 0, 0
+    for line in reversed(lines):
+        size += len(line) + 1
+        if size > _MAX_TABLE:
+            break
+        shown += 1
+    count = f"{len(lines)} {noun}" + (f"; the last {shown} shown" if shown < len(lines) else "")
+    return "\n".join([f"[{count}]", heading, *lines[len(lines) - shown :]]).rstrip()

@@ -1,0 +1,40 @@
+"""What is stored about a terminal. It never includes the environment's values."""
+
+from msgspec import Struct, field
+
+from termkeep.core.commands import StackState
+
+
+class Program(Struct):
+    """What `start` was asked to run, so that `replace` can run it again."""
+
+    command: str | None = None
+    args: list[str] | None = None
+    shell: str | None = None
+    cwd: str | None = None
+    env_names: list[str] = []
+    repeatable: bool = True  # false if the command is stored cut short, or with a secret masked
+
+
+class TerminalRecord(Struct):
+    id: str
+    workspace: str
+    name: str
+    nonce: str
+    creator: str  # the reader that made it, or that has it as its own shell
+    cols: int
+    rows: int
+    output_limit: int
+    description: str | None = None
+    program: Program = field(default_factory=Program)
+    launch: int = 0  # how many programs it has started; the latest is the current one
+    launch_offset: int = 0
+    owning: list[int] = []  # the launches that may still have processes
+    pid: int | None = None
+    started: float = 0.0
+    kill_at: float | None = None
+    exited: float | None = None
+    exit_code: int | None = None
+    inputs: int = 0  # how often it has been typed into, which tells one question from the next
+    stack: StackState = field(default_factory=StackState)
+    scanned: int = 0  # the offset up to which `stack` has taken the log's marks into account
