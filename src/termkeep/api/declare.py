@@ -1,8 +1,8 @@
 """How an operation is declared.
 
-A subclass of `Operation` is all that an interface knows of it: MCP schemas, CLI options, validation,
-Python signatures and the reference page are derived from its docstring and its fields. This is a
-small stand-in for `dataclasses`, whose import would take half of the CLI's start-up time.
+A subclass of `Operation` is all that an interface knows of it: MCP schemas, CLI options,
+validation, Python signatures and the reference page come from its docstring and its fields. This is
+a small stand-in for `dataclasses`, whose import would take half of the CLI's start-up time.
 """
 
 from types import UnionType

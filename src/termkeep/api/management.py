@@ -1,4 +1,4 @@
-"""Calls for the person who owns the daemon. They exist on the private socket only, never for models."""
+"""Calls for the person who owns the daemon. No model is offered them."""
 
 from typing import Any
 

@@ -11,7 +11,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def encode(frame: Frame) -> bytes:
-    # Paths, variables and stdin may hold bytes that are not UTF-8, which Python keeps as surrogates.
+    # Paths, variables and stdin may hold bytes that are not UTF-8, kept as surrogates.
     return _encode(frame).encode("utf-8", "surrogatepass") + b"\n"
 
 

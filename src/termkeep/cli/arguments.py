@@ -80,10 +80,10 @@ def parse(
         parser.error("give either a shell line or, after --, a program")
     parsed = parser.parse_args([*options, "--", *words] if words else options)
     arguments = {name: getattr(parsed, name, None) for name in params} | program
-    if arguments.get("env"):
-        if bad := [pair for pair in arguments["env"] if "=" not in pair]:
+    if pairs := arguments.get("env"):
+        if bad := [pair for pair in pairs if "=" not in pair]:
             parser.error(f"--env takes KEY=VALUE, not {bad[0]!r}")
-        arguments["env"] = dict(pair.split("=", 1) for pair in arguments["env"])
+        arguments["env"] = dict(pair.split("=", 1) for pair in pairs)
     return {name: value for name, value in arguments.items() if value is not None}, parsed
 
 

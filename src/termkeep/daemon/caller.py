@@ -27,14 +27,14 @@ class Caller:
         """Its name in a terminal's history."""
         return "person" if self.person else self.interface
 
-    def path(self, path: str, base: str | None = None) -> str:
+    def path(self, path: str) -> str:
         """`path` as the caller means it: from its directory, with its own home for `~`."""
         if (path == "~" or path.startswith("~/")) and "HOME" in self.env:
             path = self.env["HOME"] + path[1:]
-        return os.path.normpath(os.path.join(base or self.cwd, os.path.expanduser(path)))
+        return os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path)))
 
-    def directory(self, path: str, base: str | None = None) -> str:
-        found = self.path(path, base) if "\0" not in path else ""
+    def directory(self, path: str) -> str:
+        found = self.path(path) if "\0" not in path else ""
         if not os.path.isdir(found):
             raise InvalidArgs(
                 f"The directory {found or path!r} does not exist.",

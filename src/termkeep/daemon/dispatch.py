@@ -1,4 +1,4 @@
-"""From an operation's name and a caller's JSON to its handler. Every interface comes through here."""
+"""From an operation's name and a caller's JSON to its handler, for every interface."""
 
 import logging
 from collections.abc import Awaitable, Callable

@@ -142,7 +142,7 @@ class Registry:
         unsignalled = await self.keeper.end(keys, 0 if force else STOP_GRACE) if keys else []
         deadline = time.monotonic() + _EXIT_REPORT_TIME
         for terminal, launches in owned:
-            if terminal.live and terminal.record.pid in (process.pid for process in unsignalled):
+            if terminal.live and any(process.pid == terminal.record.pid for process in unsignalled):
                 terminal.release()  # the hang-up is all that is left to try
             await until(terminal.listeners, lambda t=terminal: not t.live, deadline)  # type: ignore[misc]
             if not terminal.live:

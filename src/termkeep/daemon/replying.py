@@ -96,14 +96,14 @@ async def deliver(
             reader.mark_read(start, stop)
         if reader.skipped and not has_text(terminal, reader.skipped[-1:]):
             reader.skipped.pop()
-    excerpt.end = ranges[-1][1] if ranges else reply.offset
+    reply.offset = ranges[-1][1] if ranges else reply.offset
     return finish(call, terminal, reply, excerpt, ranges, told=not peek)
 
 
 def finish(
     call: Call, terminal: Terminal, reply: Reply, excerpt: Excerpt, ranges: list[Range], told: bool
 ) -> Reply:
-    reply.output, reply.offset, reply.more = excerpt.text, excerpt.end, excerpt.more
+    reply.output, reply.more = excerpt.text, excerpt.more
     reply.omitted, reply.dropped = excerpt.omitted, excerpt.dropped
     reply.gaps = [gap for start, stop in ranges for gap in terminal.log.gaps(start, stop)]
     reply.seconds = round(time.monotonic() - call.started, 4)

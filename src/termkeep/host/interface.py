@@ -72,7 +72,7 @@ class Pty(Protocol):
     pid: int
     probe: InputProbe
 
-    def watch(self, on_readable: Callable[[], None]) -> None:
+    def watch(self, on_readable: Callable[[], object]) -> None:
         """Call back on the loop whenever `read` has something to say."""
 
     def read(self) -> bytes | None:

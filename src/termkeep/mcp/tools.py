@@ -11,14 +11,15 @@ from termkeep.api.schema import input_schema
 
 PREFIX = "terminal_"
 INSTRUCTIONS = """\
-Real terminals that outlive this session. Use terminal_run for commands, terminal_start for servers \
-and REPLs, and terminal_send to answer a prompt or drive a program. Never sleep or poll: a call \
-returns when the command ends or asks for input, or on until (regex on new output), port (0 = any \
-listening port), quiet (seconds of silence) or timeout (default 30 s, at most 50). A timeout kills \
-nothing; go on with terminal_wait. The first line of a reply is its status. Output past max_bytes \
-(8000) keeps head and tail; terminal_read gets the rest. Leave terminal out to use your own shell; \
-agents that work in parallel must each name theirs. For a password use terminal_handoff, or a secret \
-that the user stored (secret, or env value secret:NAME). Stop what you no longer need."""
+Real terminals that outlive this session. Use terminal_run for commands, terminal_start for \
+servers and REPLs, and terminal_send to answer a prompt or drive a program. Never sleep or \
+poll: a call returns when the command ends or asks for input, or on until (regex on new \
+output), port (0 = any listening port), quiet (seconds of silence) or timeout (default 30 s, at \
+most 50). A timeout kills nothing; go on with terminal_wait. The first line of a reply is its \
+status. Output past max_bytes (8000) keeps head and tail; terminal_read gets the rest. Leave \
+terminal out to use your own shell; agents that work in parallel must each name theirs. For a \
+password use terminal_handoff, or a secret that the user stored (secret, or env value \
+secret:NAME). Stop what you no longer need."""
 
 _MAX_TABLE = 8000
 

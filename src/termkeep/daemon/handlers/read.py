@@ -62,6 +62,7 @@ async def handle(call: Call, read: Read) -> Reply:
             transcript.excerpt, [(start, stop)], budget, raw=read.raw, final=final, floor=start
         )
         excerpt = await render(stop - start, view)
+    reply.offset = excerpt.end
     if command:
         reply.exit_code = command.exit_code
     return finish(call, terminal, reply, excerpt, [(start, excerpt.end)], told=False)

@@ -129,7 +129,7 @@ async def _submit(
     env = await vault.resolve(run.env) if own_setup and run.env else {}
     cwd = run.cwd if own_setup else None
     if cwd is not None and not shell.relayed:
-        cwd = call.caller.directory(cwd, shell.cwd)
+        cwd = call.caller.directory(cwd)
     terminal.check_free(call.caller)
     check_still_there(call, terminal, program=False)
     if terminal.shell is not shell or shell.phase != "ready" or not terminal.live:

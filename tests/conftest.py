@@ -1,0 +1,28 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from support.harness import Harness
+from support.programs import need
+
+# What a test must not inherit from the person who runs it.
+PERSONAL = ("XDG_", "GIT_", "PYTHONSTARTUP", "BASH_ENV", "ENV", "ZDOTDIR", "INPUTRC", "NO_COLOR")
+
+
+@pytest.fixture
+def tk(tmp_path, monkeypatch):
+    """A termkeep of this test's own, with an empty home, an empty project folder and bash."""
+    for name in list(os.environ):
+        is_setting = name.startswith("TERMKEEP_") and name != "TERMKEEP_PORTABLE"
+        if (is_setting and not name.startswith("TERMKEEP_TEST_")) or name.startswith(PERSONAL):
+            monkeypatch.delenv(name)
+    harness = Harness(tmp_path.resolve())
+    monkeypatch.setenv("TERMKEEP_HOME", str(harness.home))
+    monkeypatch.setenv("HOME", str(harness.user))
+    monkeypatch.setenv("SHELL", need("bash"))
+    # So that `python3` and `termkeep` in a terminal are the ones under test.
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.chdir(harness.project)
+    yield harness
+    harness.close()
