@@ -25,6 +25,11 @@ _SHIFTED |= {letter: letter.upper() for letter in ascii_lowercase}
 _UNSHIFTED = {shifted: plain for plain, shifted in _SHIFTED.items()}
 _KEY_RELEASE, _KEY_PRESS = 0, 1
 _SHIFT, _CTRL, _ALT = 1, 2, 4
+# Every newer key protocol changes this key's bytes.
+_ALT_ENTER = Key("Enter", alt=True)
+_NEWER_PROTOCOL = re.compile(rb"\x1b\[(27;\d+;\d+~|\d+;\d+u)")
+_CONTROL_CHARACTERS = {key: bytes([ord(key) & 31]) for key in ascii_lowercase + "@[\\]^_ "}
+_CONTROL_CHARACTERS["-"] = b"\x1f"
 
 _PRESS, _RELEASE, _MOTION = 0, 1, 2
 _BUTTONS = {"right-click": 2, "middle-click": 3, "scroll-up": 4, "scroll-down": 5}
@@ -39,6 +44,29 @@ def encode_key(engine: Engine, key: Key) -> bytes:
         return key.name.encode(errors="replace")
     if key == CTRL_BREAK:
         return b"\x1c"
+    encoded = _press(engine, key)
+    if (key.ctrl or key.alt or key.shift) and _press(engine, _ALT_ENTER) == b"\x1b\r":
+        return _as_xterm(engine, key, encoded)
+    return encoded
+
+
+def _as_xterm(engine: Engine, key: Key, encoded: bytes) -> bytes:
+    """For a program that asked for no newer key protocol, and so expects what `TERM` says.
+
+    Ghostty would send it sequences of its own for some chords, which a shell types as text.
+    """
+    if key.alt and (len(key.name) == 1 or _NEWER_PROTOCOL.match(encoded)):
+        return b"\x1b" + encode_key(engine, key._replace(alt=False))
+    if key.name == "F3":
+        return encoded.replace(b"[13;", b"[1;").replace(b"~", b"R")
+    if not _NEWER_PROTOCOL.match(encoded):
+        return encoded
+    if key.ctrl and key.name in _CONTROL_CHARACTERS:
+        return _CONTROL_CHARACTERS[key.name]
+    return _press(engine, Key(key.name, shift=key.shift and key.name == "Tab"))
+
+
+def _press(engine: Engine, key: Key) -> bytes:
     name, shift, text, unshifted = key.name, key.shift, "", ""
     if len(name) == 1:
         text = _SHIFTED.get(name, name) if shift else name

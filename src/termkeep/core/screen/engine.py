@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import product
 from typing import NamedTuple, Protocol
 
 from termkeep.core.screen.grid import Row, Theme
@@ -11,6 +12,14 @@ from termkeep.core.screen.grid import Row, Theme
 BINDINGS = ("pyghostty", "evp")
 FOREGROUND = (0xD8, 0xDA, 0xDE)
 BACKGROUND = (0x16, 0x18, 0x1D)
+# Sixteen colours that can be read both on the background and on each other, as menus need;
+# then xterm's colour cube and greys.
+PALETTE = (
+    bytes.fromhex("000000 d13b3b 2fb36b d7b53a 2f6fd6 b954c4 24adc4 cfd1d4")
+    + bytes.fromhex("70747c ff6161 4fe08e ffe866 5c9dff e27bee 4fd9ef ffffff")
+    + b"".join(map(bytes, product((0, 95, 135, 175, 215, 255), repeat=3)))
+    + b"".join(bytes([grey] * 3) for grey in range(8, 248, 10))
+)
 # For programs that ask for sizes, or mouse positions, in pixels.
 CELL_WIDTH, CELL_HEIGHT = 8, 16
 SCROLLBACK_ROWS = 2000
@@ -66,7 +75,7 @@ class Engine(Protocol):
 
 def scrollback_bytes(cols: int, rows: int) -> int:
     """The engine spends about ten bytes a cell, and frees whole pages of them."""
-    return 10 * max(cols, 200) * (SCROLLBACK_ROWS + rows)
+    return 10 * max(cols, 120) * (SCROLLBACK_ROWS + rows)
 
 
 def installed_bindings() -> list[str]:

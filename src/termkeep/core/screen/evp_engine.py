@@ -23,6 +23,7 @@ class Ghostty:
             on_size=lambda: (CELL_WIDTH, CELL_HEIGHT),
         )
         self._terminal.set_default_colors(engine.FOREGROUND, engine.BACKGROUND)
+        self._terminal.set_default_palette(engine.PALETTE)
 
     def write(self, data: bytes) -> None:
         self._terminal.feed(data)

@@ -74,7 +74,11 @@ class Theme(NamedTuple):
 
     def colors(self, style: Style) -> tuple[Rgb, Rgb]:
         """The colours in which a style's text and its background appear."""
-        ink = self.rgb(style.foreground, self.foreground)
+        color = style.foreground
+        # Programs written for xterm count on bold to brighten the first eight colours.
+        if style.bold and not style.inverse and isinstance(color, int) and color < 8:
+            color += 8
+        ink = self.rgb(color, self.foreground)
         paper = self.rgb(style.background, self.background)
         if style.inverse:
             ink, paper = paper, ink

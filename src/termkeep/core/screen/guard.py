@@ -25,11 +25,11 @@ _UNWANTED = re.compile(
     % (_REPEAT, _MAY_SET_40, _OSC_BODY, MAX_SEQUENCE, _DCS_BODY, MAX_SEQUENCE, _APC_BODY)
 )
 _OPEN_SEQUENCE = re.compile(
-    rb"\x1b(?:\[[ -?%b]{0,%d}+|\]%b*+|P%b*+|[_X^]%b*+|[ -/]{0,8}+)\Z"
-    % (_CONTROL, MAX_SEQUENCE, _OSC_BODY, _DCS_BODY, _APC_BODY)
+    rb"\x1b(?:\[[ -?%b\xa0-\xff]{0,%d}+|\]%b*+|P%b*+|[_X^]%b*+|[ -/%b\xa0-\xff]{0,8}+)\Z"
+    % (_CONTROL, MAX_SEQUENCE, _OSC_BODY, _DCS_BODY, _APC_BODY, _CONTROL)
 )
 _OPEN_CHARACTER = re.compile(
-    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z"
+    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})+\Z"
 )
 
 
@@ -44,9 +44,11 @@ class Guard:
         """What the engine may have now."""
         data = self.unfinished + data
         escape = data.rfind(b"\x1b")
+        ending = b""
         if escape >= 0 and _OPEN_SEQUENCE.match(data, escape):
-            end = escape
-        elif data[-1:] >= b"\x80" and (character := _OPEN_CHARACTER.search(data, len(data) - 3)):
+            # A second escape changes nothing, and the first ends what came before it.
+            end, ending = escape, b"\x1b"
+        elif data[-1:] >= b"\x80" and (character := _OPEN_CHARACTER.search(data, len(data) - 12)):
             end = character.start()
         else:
             end = len(data)
@@ -54,7 +56,7 @@ class Guard:
         passed = len(data) - len(self.unfinished)
         data = data[:end] if escape < 0 else _UNWANTED.sub(self._tame, data[:end])
         self._credited -= passed
-        return data
+        return data + ending
 
     def _tame(self, match: re.Match[bytes]) -> bytes:
         sequence = match[0]

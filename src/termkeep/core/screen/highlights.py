@@ -3,20 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from termkeep.core.screen.grid import Cells, Rgb, Row, Style, Theme
+from termkeep.core.screen.grid import PLAIN, Cells, Rgb, Row, Style, Theme
 
 MAX_HIGHLIGHTS = 16
 # A row with this many patches of one colour is a legend of keys.
 _LEGEND = 5
+# A row with more patches than this is part of a picture.
+_MAX_PATCHES = 48
 # An inline menu is live only this close to the cursor; further up it is old output.
 _NEAR = 3
 
 _WORD = re.compile(r"\w")
-_POINTER = re.compile(r"[ │┃║]*(?P<pointer>[❯›>▶▸►→➜➤»▌●◉]) {0,3}(?=\S)")
+_POINTER = re.compile(r"[ │┃║]*(?P<pointer>[❯›>▶▸►→➜➤»▌●]) {0,3}(?=\S)")
+_RADIO_BUTTON = re.compile(r"● ([^○/]+)")
+# What menu libraries put before the question, which is not one of the choices.
+_QUESTION = ("? ", "◆ ")
 _MARGIN = " │┃║"
-_UNSELECTED = _MARGIN + "○◯↑↓"
+_UNSELECTED = _MARGIN + "○◯◉↑↓"
 
 
 class Highlight(NamedTuple):
@@ -41,7 +47,7 @@ def find_highlights(cells: Cells, cursor_row: int, alternate: bool) -> list[High
     patched = list(_by_background(cells))
     inline = list(_by_pointer(cells, live))
     if not (patched or inline or cells.cursor):
-        inline = list(_by_text_style(cells.rows, live))
+        inline = [*_by_radio_button(cells.rows, live)] or [*_by_text_style(cells.rows, live)]
     taken = {highlight.row for highlight in patched}
     found = patched + [highlight for highlight in inline if highlight.row not in taken]
     found.sort(key=lambda highlight: abs(highlight.row - cursor_row))
@@ -57,23 +63,35 @@ def _highlight(number: int, row: Row, start: int, stop: int | None = None) -> Hi
 def _by_background(cells: Cells) -> Iterator[Highlight]:
     patches = [_patches(row, cells.theme) for row in cells.rows]
     for number, row in enumerate(cells.rows):
-        chosen = [
-            patch
-            for patch in patches[number]
-            if _WORD.search(row.text(patch.start, patch.stop))
-            and (patch.inverse or not _in_panel(patch, patches, number))
-        ]
-        uses = Counter(patch.paper for patch in chosen)
-        joined: list[_Patch] = []
-        for patch in chosen:
-            if uses[patch.paper] >= _LEGEND:
-                continue
-            last = joined[-1] if joined else None
-            if last and last.paper == patch.paper and not row.text(last.stop, patch.start).strip():
-                joined[-1] = last._replace(stop=patch.stop)
-            else:
-                joined.append(patch)
-        yield from (_highlight(number, row, patch.start, patch.stop) for patch in joined)
+        worded = [one for one in patches[number] if _WORD.search(row.text(one.start, one.stop))]
+        panels = [one for one in worded if not one.inverse and _in_panel(one, patches, number)]
+        chosen = [one for one in worded if one not in panels]
+        uses = Counter(one.paper for one in chosen)
+        chosen = [one for one in chosen if uses[one.paper] < _LEGEND]
+        # Of a row of tabs, the selected one is joined to the page, and the rest stand apart.
+        if len(panels) == 1 and chosen and all(_are_tabs(panels[0], one) for one in chosen):
+            chosen = panels
+        for one in _joined(chosen, patches[number], row):
+            yield _highlight(number, row, one.start, one.stop)
+
+
+def _are_tabs(one: _Patch, other: _Patch) -> bool:
+    return max(one.start, other.start) - min(one.stop, other.stop) == 1
+
+
+def _joined(chosen: list[_Patch], in_row: list[_Patch], row: Row) -> list[_Patch]:
+    """Patches of one colour are one, if only blanks or an inset of another colour part them."""
+    spans = {(patch.start, patch.stop) for patch in in_row}
+    joined: list[_Patch] = []
+    for patch in chosen:
+        for at, earlier in enumerate(joined[-2:], max(0, len(joined) - 2)):
+            gap = earlier.stop, patch.start
+            if earlier.paper == patch.paper and (gap in spans or not row.text(*gap).strip()):
+                joined[at:] = [earlier._replace(stop=patch.stop)]
+                break
+        else:
+            joined.append(patch)
+    return joined
 
 
 def _patches(row: Row, theme: Theme) -> list[_Patch]:
@@ -86,6 +104,8 @@ def _patches(row: Row, theme: Theme) -> list[_Patch]:
             found[-1] = found[-1]._replace(stop=stop)
         elif paper != theme.background:
             found.append(_Patch(start, stop, paper, style.inverse))
+            if len(found) > _MAX_PATCHES:
+                return []
     return found
 
 
@@ -123,39 +143,40 @@ def _by_pointer(cells: Cells, live: range) -> Iterator[Highlight]:
             for other in texts
         ]
         menu = _block(items, number)
-        if len(menu) > 1 and _meet(menu, live):
+        if len(menu) > 1 and menu.start < live.stop and live.start < menu.stop:
             yield _highlight(number, cells.rows[number], cells.rows[number].column(indent))
 
 
+def _by_radio_button(rows: Sequence[Row], live: range) -> Iterator[Highlight]:
+    """Choices side by side, as in `○ Yes / ● No`."""
+    for number in live:
+        text = rows[number].text()
+        if "○" in text and (match := _RADIO_BUTTON.search(text)):
+            yield Highlight(number, rows[number].column(match.start(1)), match[1].rstrip())
+
+
 def _by_text_style(rows: Sequence[Row], live: range) -> Iterator[Highlight]:
-    """The one row of a list whose text has another style than all the rest."""
+    """The one row of a list whose words have another style than those of all the rest."""
     looks = [_look(row) for row in rows]
-    number = 0
-    while number < len(rows):
-        look = looks[number]
-        if look is None:
-            number += 1
-            continue
-        menu = _block([other is not None and other[0] == look[0] for other in looks], number)
-        number = menu.stop
-        uses = Counter(looks[at] for at in menu)
-        if len(uses) == 2 and _meet(menu, live):
-            odd = [at for at in menu if uses[looks[at]] == 1 and _stands_out(looks[at])]
-            if len(odd) == 1:
-                yield _highlight(odd[0], rows[odd[0]], look[0])
+    for indent, group in groupby(enumerate(looks), lambda item: item[1] and item[1][0]):
+        styles = {number: look[1] for number, look in group if look}
+        uses = Counter(styles.values())
+        if indent is not None and len(uses) == 2 and any(number in live for number in styles):
+            usual, odd = sorted(uses, key=lambda style: (not style.faint, style != PLAIN))
+            if uses[odd] == 1 and (uses[usual] > 1 or usual.faint or usual == PLAIN):
+                number = next(number for number, style in styles.items() if style == odd)
+                yield _highlight(number, rows[number], indent)
 
 
 def _look(row: Row) -> tuple[int, Style] | None:
-    """The indent and style of a row whose text is all in one style."""
-    text = row.text()
-    indent = len(text) - len(text.lstrip(_MARGIN))
+    """Where a row's words start, after any frame or check box, and their style if it is one."""
+    first = _WORD.search(row.text())
+    if not first or row.text().startswith(_QUESTION):
+        return None
+    indent = row.column(first.start())
     cells = zip(row.graphemes[indent:], row.styles[indent:], strict=True)
-    styles = {style for grapheme, style in cells if grapheme != " "} if text.strip() else set()
+    styles = {style for grapheme, style in cells if grapheme != " "}
     return (indent, styles.pop()) if len(styles) == 1 else None
-
-
-def _stands_out(look: tuple[int, Style] | None) -> bool:
-    return look is not None and look[1] != Style() and not look[1].faint
 
 
 def _block(belongs: list[bool], number: int) -> range:
@@ -166,7 +187,3 @@ def _block(belongs: list[bool], number: int) -> range:
     while stop < len(belongs) and belongs[stop]:
         stop += 1
     return range(start, stop)
-
-
-def _meet(one: range, other: range) -> bool:
-    return one.start < other.stop and other.start < one.stop

@@ -25,6 +25,7 @@ class TerminalOpt(IntEnum):
     SIZE = 6
     COLOR_FOREGROUND = 11
     COLOR_BACKGROUND = 12
+    COLOR_PALETTE = 14
     SCROLLBACK_MAX_BYTES = 27
     MODE = 34
 

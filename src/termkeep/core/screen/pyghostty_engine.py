@@ -14,6 +14,9 @@ from termkeep.core.screen.engine import CELL_HEIGHT, CELL_WIDTH, KeyEvent, Mouse
 from termkeep.core.screen.grid import PLAIN, Color, Row, Style, Theme
 from termkeep.core.screen.libghostty import check, filled, get, lib, made, sized
 
+# Reading the whole viewport costs about this much less, for each cell, than asking for one.
+_VIEWPORT_SPEEDUP = 40
+
 
 class Ghostty:
     def __init__(self, cols: int, rows: int, answer: Callable[[bytes], None]) -> None:
@@ -32,6 +35,7 @@ class Ghostty:
         self._set(c.TerminalOpt.SIZE, self._on_size)
         self._set(c.TerminalOpt.COLOR_FOREGROUND, c.ColorRgb(*engine.FOREGROUND))
         self._set(c.TerminalOpt.COLOR_BACKGROUND, c.ColorRgb(*engine.BACKGROUND))
+        self._set(c.TerminalOpt.COLOR_PALETTE, engine.PALETTE)
         limit = c_size_t(engine.scrollback_bytes(cols, rows))
         self._set(c.TerminalOpt.SCROLLBACK_MAX_BYTES, byref(limit))
 
@@ -60,6 +64,8 @@ class Ghostty:
 
     def rows(self, start: int, stop: int) -> list[Row]:
         wanted, height = self._lines(start, stop), self._size.rows
+        if len(wanted) * _VIEWPORT_SPEEDUP < height:
+            return [_read_row(self._cells_one_by_one(line), self._ref(line)) for line in wanted]
         last_top = self._lines(0, 1).start
         found: list[Row] = []
         # A render state hands over a whole row at a time, but only of the viewport.
@@ -72,7 +78,7 @@ class Ghostty:
                 for line in range(top, min(top + height, wanted.stop)):
                     lib.ghostty_render_state_row_iterator_next(rows)
                     if line >= first:
-                        found.append(_read_row(rows, self._ref(line)))
+                        found.append(_read_row(_cells_at_once(rows), self._ref(line)))
         self._scroll_viewport(c.SCROLL_VIEWPORT_BOTTOM)
         return found
 
@@ -154,6 +160,14 @@ class Ghostty:
         check(lib.ghostty_terminal_grid_ref(self._terminal, point, byref(ref)))
         return ref
 
+    def _cells_one_by_one(self, line: int) -> list[int]:
+        ref, cell, cells = self._ref(line), c_uint64(), []
+        for col in range(self._size.columns):
+            ref.x = col
+            lib.ghostty_grid_ref_cell(byref(ref), byref(cell))
+            cells.append(cell.value)
+        return cells
+
     def _scroll_viewport(self, how: int, line: int = 0) -> None:
         where = c.TerminalScrollViewport(how, (line, 0))
         lib.ghostty_terminal_scroll_viewport(self._terminal, where)
@@ -178,11 +192,14 @@ class Ghostty:
             return filled(lib.ghostty_formatter_format_buf, formatter, size=size).decode()
 
 
-def _read_row(rows: c_void_p, ref: Any) -> Row:
+def _cells_at_once(rows: c_void_p) -> list[int]:
     view = get(
         lib.ghostty_render_state_row_get, rows, c.RENDER_STATE_ROW_DATA_CELLS_RAW, c.CellsView()
     )
-    cells = view.ptr[: view.len]
+    return list(view.ptr[: view.len])
+
+
+def _read_row(cells: list[int], ref: Any) -> Row:
     # A row has few distinct cells, and the library is asked about each only once.
     grapheme_of, style_of, styles, clusters = {}, {}, {0: PLAIN}, set()
     for cell in set(cells):

@@ -123,7 +123,7 @@ class Screen:
         """
         out = take_snapshot(self._engine, self.cols, self.rows, scrollback)
         if checkpoint:
-            out += private_state(self._engine, Screen(1, 1).cells().theme)
+            out += private_state(self._engine)
         return out.encode() + self._guard.unfinished
 
     def encode_keys(self, keys: list[Key]) -> list[bytes]:

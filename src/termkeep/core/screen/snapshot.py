@@ -8,8 +8,8 @@ So the rows are written here, and only the state that the engine shows nowhere e
 import re
 from typing import NamedTuple
 
-from termkeep.core.screen.engine import Engine
-from termkeep.core.screen.grid import Row, Theme
+from termkeep.core.screen.engine import BACKGROUND, FOREGROUND, PALETTE, Engine
+from termkeep.core.screen.grid import Row
 from termkeep.core.screen.markup import row_ansi
 
 _ON_BY_DEFAULT = (7, 25, 1007, 1036)
@@ -17,11 +17,11 @@ _ON_BY_DEFAULT = (7, 25, 1007, 1036)
 _OFF_BY_DEFAULT = (1, 5, 45, 67, 9, 1000, 1002, 1003, 1005, 1015, 1006, 1016, 2004)
 # These make a terminal send reports by itself: focus, colour scheme, size.
 _REPORTING = (1004, 2031, 2048)
-_ORIGIN, _KEYPAD, _SIDE_MARGINS, _GRAPHEMES = 6, 66, 69, 2027
+_REVERSE_VIDEO, _ORIGIN, _KEYPAD, _SIDE_MARGINS, _GRAPHEMES = 5, 6, 66, 69, 2027
 _ALTERNATE = (1049, 1047, 47)
 
 _PEN = re.compile(r"(?:\x1b\[[\d;:]*m)*")
-_PEN_EXTRAS = re.compile(r'\x1b\[1"q|\x1b[()*+].|\x1b[no~}|]|\x0e')
+_PEN_EXTRAS = re.compile(r'\x1b\[1"q|\x1b[()*+][^B]|\x1b[no~}|]|\x0e')
 _PLAIN_PEN = '\x1b[0m\x1b[0"q\x1b(B\x1b)B\x1b*B\x1b+B\x0f'
 _TAB_STOP = re.compile(r"\x1b\[(\d+)G\x1bH")
 _MARGINS = re.compile(r"\x1b\[(\d+);\d+([rs])")
@@ -57,8 +57,7 @@ def take_snapshot(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
         engine.set_mode(47, was_set)
         mode = next(filter(engine.mode, _ALTERNATE), 1049)
         out += (beneath, *typing, _mode(mode, True), _PLAIN_PEN, _mode(_ORIGIN, False), "\x1b[H")
-    out.append(_paint(engine, cols, rows, scrollback))
-    out.append("\x1b7" + _PLAIN_PEN)
+    out += (_paint(engine, cols, rows, scrollback), _PLAIN_PEN)
 
     stops = [int(col) for col in _TAB_STOP.findall(state)]
     if stops != list(range(9, cols, 8)):
@@ -83,21 +82,23 @@ def take_snapshot(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
     return "".join(out)
 
 
-def private_state(engine: Engine, fresh: Theme) -> str:
+def private_state(engine: Engine) -> str:
     """What only our own screen should be given: reporting modes, and colours that were changed."""
     out = [_mode(number, True) for number in _REPORTING if engine.mode(number)]
     foreground, background, palette = engine.theme()
-    if engine.mode(5):
+    if engine.mode(_REVERSE_VIDEO):
         foreground, background = background, foreground
-    colors = [("10", foreground, fresh.foreground), ("11", background, fresh.background)]
-    theme = Theme(foreground, background, palette)
-    colors += ((f"4;{n}", theme.rgb(n, background), fresh.rgb(n, background)) for n in range(256))
-    out += (f"\x1b]{name};#{bytes(now).hex()}\x07" for name, now, was in colors if now != was)
+    now = bytes(foreground + background) + palette
+    was = bytes(FOREGROUND + BACKGROUND) + PALETTE
+    for index, name in enumerate(("10", "11", *(f"4;{number}" for number in range(256)))):
+        color = slice(3 * index, 3 * index + 3)
+        if now[color] != was[color]:
+            out.append(f"\x1b]{name};#{now[color].hex()}\x07")
     return "".join(out)
 
 
 def _paint(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
-    """The active screen's rows, after which the cursor is where the program last saved it."""
+    """The active screen's rows, and the cursor that the program last saved there."""
     out = []
     wrapped_into = False
     contents = engine.rows(-scrollback, rows)
@@ -113,7 +114,7 @@ def _paint(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
     if saved is None:
         used = [number for number, row in enumerate(contents[-rows:]) if row.text().strip()]
         saved = _Cursor(max(used, default=-1) + 1, 0, "", False)
-    return "".join(out) + saved.restore("")
+    return "".join(out) + saved.restore("") + "\x1b7"
 
 
 def _saved_cursor(engine: Engine, cols: int) -> _Cursor | None:
