@@ -15,6 +15,13 @@ OWN_ERROR = 125
 # Commands that are more than one call. Each module has `main(route, argv) -> int`.
 PROGRAMS = {
     "mcp": ("termkeep.mcp.relay", "Serve MCP on stdin and stdout, for an agent's client."),
+    "attach": ("termkeep.cli.attach", "Watch or type into a terminal from your own."),
+    "web": ("termkeep.cli.web", "Open the dashboard in a browser."),
+    "share": ("termkeep.cli.share", "Make, list or revoke a link to one terminal."),
+    "serve": ("termkeep.cli.serve", "Serve MCP, the HTTP API and the dashboard on a port."),
+    "pipe": ("termkeep.cli.pipe", "Join stdin and stdout to the daemon; the far end of --via."),
+    "install": ("termkeep.cli.install", "Register termkeep with an MCP client."),
+    "completion": ("termkeep.cli.completion", "Print the completion script for a shell."),
 }
 GROUPS = {
     "daemon": "status, stop or restart the daemon.",
