@@ -18,6 +18,7 @@ from termkeep.host.posix.table import (
     Table,
     describe,
     is_alive,
+    is_running,
     list_pids,
     read_mark,
     read_row,
@@ -26,6 +27,7 @@ from termkeep.host.posix.table import (
 _POLITE = signal.SIGHUP, signal.SIGTERM, signal.SIGCONT  # a stopped process acts on neither
 _KILL_LIMIT = 5.0  # seconds; a process that waits on a dead disk outlives even KILL
 _MOST_SESSIONS = 4096
+_TABLE_LIFE = 10.0  # seconds for which `ports` trusts that a pid still means the same process
 _SMALL_TREE = 16
 _FEW_DESCRIPTORS = 32
 _CAN_WALK = HAS_PROC and os.path.exists("/proc/thread-self/children")
@@ -38,6 +40,7 @@ class Processes:
         self._sessions: dict[str, Session] = {}
         self._leaders: set[int] = set()  # the first programs that still run
         self._table: Table | None = None
+        self._scanned = 0.0
         self._updating = asyncio.Lock()
         self._keepers_children = b""
         self._orphans: list[int] = []
@@ -77,6 +80,8 @@ class Processes:
             rows = [row for rows in found.values() for row in rows]
             living = _living(rows)
             if not living:
+                # A zombie may be the last step of a process that forks faster than it is listed.
+                _signal_all(rows, [signal.SIGKILL])
                 return []
             if time.monotonic() < kill_at:
                 await asyncio.to_thread(_signal_all, rows, _POLITE)
@@ -96,7 +101,7 @@ class Processes:
         members = []
         for pid in self._walk(key, None) or list_pids():
             with contextlib.suppress(OSError):
-                if os.getpgid(pid) == group:
+                if os.getpgid(pid) == group and is_running(pid):
                     members.append(pid)
         return sorted(members, key=lambda pid: (pid != group, pid))
 
@@ -104,6 +109,9 @@ class Processes:
         pids = self._walk(key, _SMALL_TREE)
         if pids is None:
             pids = [row.pid for row in self._started_by(await self._recent_table(), key)]
+            # The table may have caught the first program before it had its session and its mark.
+            if (session := self._sessions.get(key)) and session.ended is None:
+                pids = list({session.leader, *pids})
         elif not any(holds_socket(pid, _FEW_DESCRIPTORS) for pid in pids):
             return []
         if len(pids) <= 1 and not HAS_PROC:
@@ -117,6 +125,8 @@ class Processes:
     def _scan(self, only_new: bool) -> Table:
         # This keeper bears a launch's mark if a client inside an earlier keeper's terminal made it.
         table = self._table = Table({self.keeper, os.getpid()}, self._table, only_new)
+        if not only_new:
+            self._scanned = time.monotonic()
         return table
 
     def _started_by(self, table: Table, key: str) -> list[Row]:
@@ -125,9 +135,10 @@ class Processes:
     async def _recent_table(self) -> Table:
         """The last table will do unless a process has appeared since."""
         async with self._updating:
-            if self._table and self._table.pids.issuperset(list_pids()):
+            fresh = time.monotonic() - self._scanned < _TABLE_LIFE
+            if fresh and self._table and self._table.pids.issuperset(list_pids()):
                 return self._table
-            return await asyncio.to_thread(self._scan, only_new=True)
+            return await asyncio.to_thread(self._scan, only_new=fresh)
 
     def _walk(self, key: str, most: int | None) -> list[int] | None:
         """The launch's pids, without a pass over all. None if that cannot be, or past `most`."""

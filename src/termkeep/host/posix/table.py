@@ -57,6 +57,11 @@ def read_row(pid: int) -> Row | None:
         return None
 
 
+def is_running(pid: int) -> bool:
+    row = read_row(pid)
+    return row is not None and not row.zombie
+
+
 def is_alive(row: Row) -> bool:
     now = read_row(row.pid)
     return now is not None and now.started == row.started and not now.zombie
@@ -148,11 +153,13 @@ class Table:
             found[row.pid] = row
             self._claims[row.pid] = mark  # so it is still known after its parent has gone
             pending += self._by_parent.get(row.pid, ())
-            # An environment can be handed to a stranger, so a live leader must be ours itself.
             if row.session not in sessions and row.session > 1 and self._may_claim(row):
                 sessions.add(row.session)
                 pending += self._by_session[row.session]
         return list(found.values())
 
     def _may_claim(self, row: Row) -> bool:
-        return row.session == row.pid or row.session not in self.pids
+        """An environment can be handed to a stranger, so a live leader must be ours itself."""
+        if leader := self._rows.get(row.session):
+            return leader is row or leader.zombie
+        return not psutil.pid_exists(row.session)
