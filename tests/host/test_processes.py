@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -146,6 +147,14 @@ time.sleep(600)
     assert owned(rig, "old") == {pid}
     end(rig, "old")
     assert [alive(each) for each in (pid, neighbour, rig.keeper)] == [False, True, True]
+
+
+def test_a_home_that_was_made_again_does_not_claim_the_old_ones_processes(rig):
+    rig.spawn("t", ["sleep", "600"])
+    shutil.rmtree(rig.home)
+    rig.connect()
+    pid = rig.spawn("t", ["sleep", "600"])
+    assert owned(rig, "t") == {pid}
 
 
 def test_a_stranger_with_the_first_programs_pid_is_not_claimed():

@@ -20,7 +20,7 @@ def start_keeper(home: str, daemon_argv: list[str]) -> _socket.socket | None:
     os.makedirs(home, 0o700, exist_ok=True)
     os.makedirs(address.run_folder(home), 0o700, exist_ok=True)
     address.check_private(address.run_folder(home))
-    with contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack, contextlib.ExitStack() as until_started:
         lock = stack.enter_context(
             _passable(os.open(address.lock_path(home), os.O_RDWR | os.O_CREAT, 0o600))
         )
@@ -29,6 +29,9 @@ def start_keeper(home: str, daemon_argv: list[str]) -> _socket.socket | None:
         except BlockingIOError:
             return None
         listener = stack.enter_context(_passable(_listen(home)))
+        # First, since a keeper whose daemon fails at once removes the socket.
+        connection = address.dial(home)
+        until_started.callback(connection.close)
         # The keeper forks once it has started; the process that is waited for here then exits.
         started = subprocess.run(
             keeper_command(home, str(lock), str(listener), *daemon_argv),
@@ -45,8 +48,8 @@ def start_keeper(home: str, daemon_argv: list[str]) -> _socket.socket | None:
                 f"The keeper did not start: {started.stderr.decode(errors='replace').strip()}",
                 "Install termkeep again.",
             )
-        # The listener is still open here, so this succeeds even if the keeper has given up.
-        return address.dial(home)
+        until_started.pop_all()
+        return connection
 
 
 def _listen(home: str) -> int:

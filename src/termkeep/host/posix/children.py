@@ -18,8 +18,8 @@ _OWN_DESCRIPTORS = 16
 
 
 class Children:
-    def __init__(self, home: str, poller: Poller) -> None:
-        self._home = os.path.realpath(home)
+    def __init__(self, home_identity: str, poller: Poller) -> None:
+        self._home_identity = home_identity
         self._poller = poller
         self._umask, self._limits = inherited()
         self._daemon: Channel | None = None
@@ -47,7 +47,7 @@ class Children:
         highest = _OWN_DESCRIPTORS + 5 * len(self._current)
         self._highest = max(self._highest, highest)
         try:
-            child = spawn(request, mark_of(self._home, request["key"]), self._highest)
+            child = spawn(request, mark_of(self._home_identity, request["key"]), self._highest)
         except SpawnError as error:
             self._refuse(request["id"], *error.args)
             return

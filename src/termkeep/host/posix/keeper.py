@@ -21,6 +21,7 @@ from termkeep.host.posix import address
 from termkeep.host.posix.channel import Channel
 from termkeep.host.posix.children import Children
 from termkeep.host.posix.limits import raise_descriptor_limit
+from termkeep.host.posix.marks import identify_home
 from termkeep.host.posix.poller import Poller
 from termkeep.host.posix.procfs import children_of
 from termkeep.host.posix.spawn import CAUGHT, IGNORED, reset_signals
@@ -49,7 +50,7 @@ class Keeper:
         os.set_inheritable(lock, False)
         os.set_inheritable(listener, False)
         self._poller = Poller()
-        self._children = Children(home, self._poller)
+        self._children = Children(identify_home(home, lock), self._poller)
         self._policy = RestartPolicy(daemon_argv)
         self._daemon_pid: int | None = None
         self._daemon_reaped = False

@@ -12,6 +12,7 @@ from termkeep.host.interface import Keeper, Process
 from termkeep.host.keeper.link import KeeperLink, Message
 from termkeep.host.posix.acceptor import Acceptor
 from termkeep.host.posix.channel import Channel
+from termkeep.host.posix.marks import identify_home
 from termkeep.host.posix.processes import Processes
 from termkeep.host.posix.pty import PosixPty
 
@@ -34,7 +35,8 @@ class PosixLink(KeeperLink):
     def __init__(self, home: str, channel: Channel) -> None:
         super().__init__()
         self._channel = channel
-        self._processes = Processes(home)
+        self._home = home
+        self._processes = Processes()
         self._listener = -1
         self._loop.add_reader(channel.fileno(), self._on_readable)
         atexit.register(channel.drain, _LAST_WORDS_LIMIT)
@@ -69,8 +71,10 @@ class PosixLink(KeeperLink):
             self._lose()
 
     def _receive(self, message: Message, payload: bytes) -> None:
-        # The lock's descriptor is simply never closed: no new keeper starts while this lives.
-        if message["op"] == "listener":
+        if message["op"] == "lock":
+            # Its descriptor is never closed, so no new keeper starts while this daemon lives.
+            self._processes.home_identity = identify_home(self._home, message["descriptor"])
+        elif message["op"] == "listener":
             self._listener = message["descriptor"]
         elif message["op"] == "hello":
             self._processes.keeper = message["pid"]

@@ -17,8 +17,13 @@ from termkeep.host.keeper.command import MARK_VARIABLE
 RLIMIT_LOCKS = 10
 
 
-def mark_of(home: str, key: str) -> int:
-    digest = blake2b(os.fsencode(f"{home}\0{key}"), digest_size=8).digest()
+def identify_home(home: str, lock: int) -> str:
+    """A home that is deleted and made again repeats its keys, but has another lock."""
+    return f"{os.path.realpath(home)}\0{os.fstat(lock).st_ino}"
+
+
+def mark_of(home_identity: str, key: str) -> int:
+    digest = blake2b(os.fsencode(f"{home_identity}\0{key}"), digest_size=8).digest()
     return int.from_bytes(digest) >> 3 | 1 << 61
 
 

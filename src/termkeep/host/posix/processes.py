@@ -34,9 +34,9 @@ _CAN_WALK = HAS_PROC and os.path.exists("/proc/thread-self/children")
 
 
 class Processes:
-    def __init__(self, home: str) -> None:
+    def __init__(self) -> None:
         self.keeper = 0  # its pid, while it lives
-        self._home = os.path.realpath(home)
+        self.home_identity = ""
         self._sessions: dict[str, Session] = {}
         self._leaders: set[int] = set()  # the first programs that still run
         self._table: Table | None = None
@@ -130,7 +130,7 @@ class Processes:
         return table
 
     def _started_by(self, table: Table, key: str) -> list[Row]:
-        return table.started_by(mark_of(self._home, key), self._sessions.get(key))
+        return table.started_by(mark_of(self.home_identity, key), self._sessions.get(key))
 
     async def _recent_table(self) -> Table:
         """The last table will do unless a process has appeared since."""
@@ -147,7 +147,7 @@ class Processes:
             return None
         pids = [session.leader] if session.ended is None else []
         if orphans := self._keepers_orphans():
-            mark = mark_of(self._home, key)
+            mark = mark_of(self.home_identity, key)
             pids += [pid for pid in orphans if pid not in pids and read_mark(pid) == mark]
         for pid in pids:
             if most is not None and len(pids) > most:
