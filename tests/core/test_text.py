@@ -3,7 +3,7 @@
 import tracemalloc
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.streams import APPENDED, REDRAWN, split
 
@@ -125,6 +125,14 @@ def test_any_split_gives_the_same_text(data, cuts):
     text = render(data)
     assert streamed(split(data, cuts)) == text
     assert not any(char < " " and char not in "\t\n" for char in text)
+
+
+@seeded
+@example(b"xx", b"\x1b8\x1b[Ka\r\x1b[K\x1b[2F\n\x1b[H", b"")
+@given(REDRAWN, REDRAWN, REDRAWN)
+def test_new_text_that_stands_is_delivered_whatever_the_context(context, before, after):
+    data = before + b"Z" + after
+    assert render(data, context).count("Z") == render(context + data).count("Z")
 
 
 @seeded

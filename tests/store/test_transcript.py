@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.logs import fill, numbered, open_log
 from support.programs import need
@@ -123,6 +123,8 @@ def test_no_view_passes_its_budget(transcript_of, parts, max_bytes, raw):
 
 
 @seeded
+@example(b"", b"a\xe6\xbc" + MARK, 2, True)
+@example(b"", b"a\xe6\xbc\0b", 2, False)
 @given(APPENDED, APPENDED, st.integers(1, 40), st.booleans())
 def test_pages_join_into_the_whole(transcript_of, first, second, size, raw):
     transcript = transcript_of(first, [b"$ "], second)

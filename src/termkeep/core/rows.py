@@ -9,6 +9,7 @@ MAX_COLS = 1000
 MAX_EDITABLE = 8192
 # Rows below the text exist only if it began in the middle of a frame.
 _MAX_ROWS_BELOW = 50
+_NO_ROW = -(1 << 62)
 _UNFINISHED_LINE_SIGNS = "%#⏎¶"
 _PADDING = " " * 19
 
@@ -227,7 +228,7 @@ class Rows:
             self._settle(len(self._rows))
             self._settled += (lines.pop(0), "\n")
             self._top += 1
-            self._delivered_row = min(self._delivered_row, self._top - 1)
+            self._delivered_row = _NO_ROW
             self._saved = None
         self._rows += lines
         self._rows.append("")
@@ -261,6 +262,7 @@ class Rows:
             self._rows.append("")
         self._settle(len(self._rows) - 1)
         self._row = self._top
+        self._delivered_row = _NO_ROW
 
     def _settle_unreachable(self) -> None:
         if len(self._rows) > 2 * MAX_ROWS:
@@ -280,6 +282,9 @@ class Rows:
         self._settled.append(self._undelivered(count))
         del self._rows[:count]
         self._top += count
+        if self._top > self._delivered_row:
+            # Rows that are later made above the top take these numbers again, and are new.
+            self._delivered_row = _NO_ROW
 
     def _shown_count(self) -> int:
         """The number of rows, less the blank ones below both the cursor and the last newline."""

@@ -60,15 +60,21 @@ def unfinished_character(data: bytes) -> bytes:
 
 
 class Renderer:
-    """Renders a stream piece by piece, in bounded memory if it is drained."""
+    """Renders a stream piece by piece, in bounded memory if it is drained.
 
-    def __init__(self, context: bytes = b"") -> None:
+    Without `redraws`, the context gives only the start of a split character or sequence.
+    """
+
+    def __init__(self, context: bytes = b"", redraws: bool = True) -> None:
         self._rows = Rows()
         self._character = b""
         self._sequence = ""
         if context:
             self.feed(context)
-            self._rows.mark_delivered()
+            if redraws:
+                self._rows.mark_delivered()
+            else:
+                self._rows = Rows()
 
     def feed(self, data: bytes) -> None:
         text = self._decode(data)

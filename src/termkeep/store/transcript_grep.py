@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from termkeep.core.patterns import Pattern
-from termkeep.core.text import render
+from termkeep.core.text import Renderer
 from termkeep.store.log import Log
 from termkeep.store.transcript_source import Excerpt, Source
 
@@ -34,15 +34,18 @@ def grep(
 
     block_bytes = _BLOCK_BYTES
     for offset, piece_stop in source.pieces([(start, stop)]):
-        before = source.context(offset)
+        piece_start = offset
         while offset < piece_stop:
             data, end = _read_lines(source.log, offset, piece_stop, block_bytes)
-            text = render(data, before).encode()
+            # Later blocks begin with a line, where no character or sequence is split.
+            renderer = source.renderer(offset) if offset == piece_start else Renderer()
+            renderer.feed(data)
+            text = renderer.finish(final=True).encode()
             if text and not text.endswith(b"\n"):
                 text += b"\n"
             if result := _search(text, pattern, context, place, max_bytes - len(found)):
                 found += result[0]
-                place, offset, before = result[1], end, b""
+                place, offset = result[1], end
             elif data.find(b"\n", 0, -1) >= 0:
                 # Text has no offsets, so smaller blocks find the line at which the budget ends.
                 block_bytes = len(data) // 2

@@ -48,7 +48,7 @@ class Matcher:
     def _skip_to(self, offset: int) -> str:
         """Starts to render afresh, and returns the rest of the text before."""
         text = self._renderer.finish(final=False)
-        self._renderer = Renderer(self._source.context(offset))
+        self._renderer = self._source.renderer(offset)
         # What was skipped, such as the echo of an answer, may have ended the line.
         if text and text[-1] != "\n" and self._source.log.read(offset - 1, offset) == b"\n":
             return text + "\n"

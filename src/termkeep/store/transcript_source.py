@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from termkeep.core.raw_text import RawText
-from termkeep.core.text import Renderer, unfinished_character, unfinished_sequence
+from termkeep.core.text import Renderer, unfinished_sequence
 from termkeep.store.log import Log
 from termkeep.store.log_spans import Range
 
@@ -89,16 +89,16 @@ class Source:
                 data = data[newline + 1 :]
             elif b"\x1b" not in data:
                 data = unfinished_sequence(self._before(offset, MAX_SEQUENCE_BYTES)) + data
-        if self.redraws:
-            return data
-        return unfinished_sequence(data) or unfinished_character(data)
+        return data
+
+    def renderer(self, offset: int) -> Renderer:
+        return Renderer(self.context(offset), self.redraws)
 
     def stream(self, pieces: list[Range]) -> Iterator[str]:
         """The text of the pieces, bit by bit, so that a caller pays only for what it takes."""
         block = _FIRST_BLOCK_BYTES
         for start, stop in pieces:
-            context = self.context(start)
-            renderer = RawText(context) if self.raw else Renderer(context)
+            renderer = RawText(self.context(start)) if self.raw else self.renderer(start)
             while start + block < stop:
                 renderer.feed(self.log.read(start, start + block))
                 yield renderer.drain()
