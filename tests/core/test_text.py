@@ -41,6 +41,8 @@ CASES = {
     "half a wide character": ("漢字\ra", "a 字"),
     "rubbing out a wide character": ("a漢\b\b\x1b[Kb", "ab"),
     "combining mark": ("e\u0301x\by", "e\u0301y"),
+    "unassigned character": ("\u0381a\u0301\r\x1b[2Cb", "\u0381a\u0301b"),
+    "soft hyphen": ("a\xad漢\r\x1b[2Cb", "a\xadb "),
     "edit after a tab": ("a\tbc\bd", "a\tbd"),
     "tab over text": ("0123456789\r\tX", "01234567X9"),
     "clear": ("a\r\n\x1b[H\x1b[2J\x1b[3Jb\r\n", "a\nb\n"),

@@ -83,6 +83,8 @@ def _split(cells: list[str], col: int) -> None:
 
 @lru_cache(maxsize=8192)
 def _width(char: str) -> int:
+    if is_narrow(char):
+        return 1
     if unicodedata.category(char) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(char) in "WF" else 1
