@@ -7,6 +7,9 @@ from termkeep.api.operations import COUNT, TERMINAL
 
 Answer = dict[str, Any]
 
+DEFAULT_PORT = 8357
+PORTS = (0, 65535)
+
 
 class DaemonStatus(Operation[Answer]):
     """Say whether the daemon runs, with its pid and version."""
@@ -64,9 +67,78 @@ class Doctor(Operation[Answer]):
     read_only = True
 
 
+class Web(Operation[Answer]):
+    """Open the dashboard in a browser.
+
+    It prints a link that signs one browser in, once, within five minutes.
+    """
+
+    terminal: str | None = param("Go straight to this terminal.", default=None, kw_only=False)
+    port: int | None = param("The port; any free one by default.", default=None, bounds=PORTS)
+    stop: bool = param("Close the port, and sign every browser out.", default=False)
+    examples = ("web", "web dev", "web --no-open --port 8357")
+
+
+class Share(Operation[Answer]):
+    """Make, list or revoke a link to one terminal.
+
+    The link works for anyone who has it and can reach the port, until it expires or is revoked.
+    """
+
+    terminal: str | None = param(TERMINAL, default=None, kw_only=False)
+    write: bool = param("Let its holders type, and so run anything as you.", default=False)
+    expires: float = param(
+        "Seconds until it stops working, 3600 by default.", default=3600, bounds=(0.1, 30 * 86400)
+    )
+    list: bool = param("List the links that work, without their keys.", default=False)
+    revoke: str | None = param("End the link with this id, or `all`.", default=None)
+    examples = ("share build", "share main --write --expires 600", "share --revoke all")
+
+
+class Serve(Operation[Answer]):
+    """Serve MCP, the HTTP API and the dashboard on a port.
+
+    It returns once the daemon listens. Callers send the token as a bearer token; it is taken from
+    TERMKEEP_TOKEN, or made and printed once. Serving again replaces the options and keeps the
+    token.
+    """
+
+    host: str | None = param("The address to listen on, 127.0.0.1 by default.", default=None)
+    port: int | None = param(
+        f"The port, {DEFAULT_PORT} by default; 0 for any.", default=None, bounds=PORTS
+    )
+    allow_origin: list[str] | None = param(
+        "Another origin whose pages may call, such as https://app.example.", default=None
+    )
+    allow_host: list[str] | None = param(
+        "Another name that callers use for this machine, as NAME or NAME:PORT.", default=None
+    )
+    public_url: str | None = param(
+        "Where people reach it through a proxy; used in links, and allowed.", default=None
+    )
+    no_web: bool = param("Leave the dashboard and shared links out.", default=False)
+    tls_cert: str | None = param("A PEM file with the certificate chain.", default=None)
+    tls_key: str | None = param("A PEM file with its key, if that is apart.", default=None)
+    encrypted_elsewhere: bool = param(
+        "Allow plain HTTP off loopback: a proxy, VPN or tunnel encrypts it.", default=False
+    )
+    rotate: bool = param(
+        "Replace the token and sign every browser out; alone, it keeps the options.", default=False
+    )
+    stop: bool = param("Close the port. No terminal ends.", default=False)
+    token: str | None = param("The token to accept.", default=None)
+    wait: bool = param("Change nothing, and return when the port closes.", default=False)
+    examples = (
+        "serve",
+        "serve --host 0.0.0.0 --tls-cert cert.pem --tls-key key.pem --allow-host build1.example",
+        "serve --rotate",
+    )
+
+
 _ALL: tuple[type[Operation[Any]], ...] = (
     *(DaemonStatus, DaemonStop, DaemonRestart),
     *(SecretSet, SecretList, SecretRemove),
     *(Export, Doctor),
+    *(Web, Share, Serve),
 )
 MANAGEMENT = {operation.name: operation for operation in _ALL}

@@ -1,11 +1,11 @@
-"""What must outlive a daemon and never touch our files: secrets, and the variables of `start`."""
+"""What must outlive a daemon and never touch our files: secrets, variables and credentials."""
 
 import asyncio
 import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from termkeep.api.errors import InvalidArgs, NotFound, TooLarge
 from termkeep.api.wire import to_bytes
@@ -30,6 +30,7 @@ class Vault:
         kept = json.loads(keeper.blob or b"{}")
         self._values: dict[str, str] = kept.get("secrets", {})
         self.envs: dict[str, dict[str, str]] = kept.get("envs", {})  # by terminal id
+        self.slots: dict[str, Any] = kept.get("slots", {})  # for other parts of the daemon
         self.secrets = Secrets(map(to_bytes, self._values.values()))
 
     @property
@@ -97,9 +98,15 @@ class Vault:
         if env or forgotten:
             self._keep()
 
+    def keep_slot(self, name: str, value: Any) -> None:
+        """Leave a JSON value in `slots` for the next daemon. It ends with the keeper."""
+        self.slots[name] = value
+        self._keep()
+
     def _keep(self) -> None:
         self.secrets = Secrets(map(to_bytes, self._values.values()))
-        self._keeper.keep_blob(json.dumps({"secrets": self._values, "envs": self.envs}).encode())
+        kept = {"secrets": self._values, "envs": self.envs, "slots": self.slots}
+        self._keeper.keep_blob(json.dumps(kept).encode())
 
     def _write_index(self, saved: set[str]) -> None:
         self.saved = saved

@@ -1,0 +1,122 @@
+"""Who may use the port. Only digests of the keys are kept, and only in memory."""
+
+import asyncio
+import hashlib
+import math
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from termkeep.api.errors import TooLarge, Unauthorized
+from termkeep.daemon.vault import Vault
+
+# `token` opens everything and `browser` the dashboard; `share` and `handoff` open one terminal.
+# `code` is a one-time link, which opens nothing until it is exchanged for one of those.
+Kind = Literal["token", "browser", "share", "handoff", "code"]
+
+CODE_TIME = 300.0
+BROWSER_TIME = 30 * 24 * 3600
+HANDOFF_TIME = 3600.0
+_MAX_OF_A_KIND = 256
+_SLOT = "grants"
+
+
+class Grant(Struct, eq=False):
+    """What one key allows."""
+
+    kind: Kind
+    expires: float | None  # in seconds since the epoch
+    terminal: str | None = None  # the id of the only terminal that it opens
+    writable: bool = True
+    id: str = field(default_factory=lambda: f"s{secrets.token_hex(4)}")
+
+    @property
+    def seconds_left(self) -> float:
+        return math.inf if self.expires is None else self.expires - time.time()
+
+
+class Access:
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._grants = msgspec.convert(vault.slots.get(_SLOT, {}), dict[str, Grant])
+        self._uses: dict[asyncio.Timeout, Grant] = {}
+
+    def issue(
+        self,
+        kind: Kind,
+        seconds: float | None,
+        terminal: str | None = None,
+        writable: bool = True,
+        key: str | None = None,
+    ) -> tuple[str, Grant]:
+        self.revoke(lambda grant: grant.seconds_left <= 0)
+        if len(alike := self.of(kind)) >= _MAX_OF_A_KIND:
+            if kind == "share":
+                raise TooLarge(f"There are {len(alike)} shared links.", "Revoke some.")
+            self.revoke(lambda grant: grant is alike[0])
+        key = key or secrets.token_hex(24)
+        expires = None if seconds is None else time.time() + seconds
+        grant = self._grants[_digest(key)] = Grant(kind, expires, terminal, writable)
+        self._keep()
+        return key, grant
+
+    def find(self, key: str) -> Grant | None:
+        grant = self._grants.get(_digest(key))
+        return grant if grant and grant.seconds_left > 0 else None
+
+    def of(self, kind: Kind) -> list[Grant]:
+        return [one for one in self._grants.values() if one.kind == kind and one.seconds_left > 0]
+
+    def exchange(self, code: Grant) -> tuple[str, Grant]:
+        """Use up a one-time link."""
+        self.revoke(lambda grant: grant is code)
+        if code.terminal:
+            return self.issue("handoff", HANDOFF_TIME, code.terminal)
+        return self.issue("browser", BROWSER_TIME)
+
+    def revoke(self, chosen: Callable[[Grant], bool]) -> list[Grant]:
+        """Whatever these grants have open ends too."""
+        gone = {digest: grant for digest, grant in self._grants.items() if chosen(grant)}
+        for digest in gone:
+            del self._grants[digest]
+        for use, grant in self._uses.items():
+            if chosen(grant) and not use.expired():
+                use.reschedule(0)
+        if gone:
+            self._keep()
+        return list(gone.values())
+
+    @asynccontextmanager
+    async def use(self, grant: Grant) -> AsyncIterator[None]:
+        """Cuts the block short, with Unauthorized, when the grant expires or is revoked."""
+        use = asyncio.timeout(None if grant.expires is None else grant.seconds_left)
+        try:
+            async with use:
+                self._uses[use] = grant
+                yield
+        except TimeoutError:
+            if use.expired():
+                raise refused() from None
+            raise
+        finally:
+            del self._uses[use]
+
+    def _keep(self) -> None:
+        self._vault.keep_slot(_SLOT, msgspec.to_builtins(self._grants))
+
+
+def refused() -> Unauthorized:
+    return Unauthorized(
+        "The token or link is missing, wrong, used or expired.",
+        "Send the token of `termkeep serve` as a bearer token, or run `termkeep web` for a link.",
+    )
+
+
+def _digest(key: str) -> str:
+    """Looking a digest up tells a stopwatch nothing about the key."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()

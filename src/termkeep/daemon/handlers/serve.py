@@ -1,0 +1,89 @@
+"""`serve`: MCP, the HTTP API and the dashboard on one port."""
+
+import re
+
+from termkeep.api.errors import InvalidArgs
+from termkeep.api.management import DEFAULT_PORT, Answer, Serve
+from termkeep.daemon.call import Call
+from termkeep.daemon.handlers.web import stop_listening
+from termkeep.daemon.listener import Listener, listener_of
+from termkeep.daemon.site import Site, parse_host, parse_origin
+
+_MIN_EXPOSED_TOKEN = 16
+
+
+async def handle(call: Call, serve: Serve) -> Answer:
+    listener = listener_of(call.daemon)
+    if serve.stop:
+        return await stop_listening(call)
+    if serve.wait:
+        if listener.site:
+            await listener.closed.wait()
+        return {}
+    return await call.daemon.finish(_serve(call, listener, serve))
+
+
+async def _serve(call: Call, listener: Listener, serve: Serve) -> Answer:
+    async with listener.changing:
+        options = {name for name, value in serve.given.items() if value is not False}
+        site = listener.site
+        if not (site and site.api and options - {"token"} == {"rotate"}):
+            site = _site(call, serve)
+        _check_token(listener, serve, site)
+        if site is not listener.site:
+            site = await listener.open(site)
+        return {"url": site.url, "port": site.port, "web": site.web} | {
+            "token": _settle_token(listener, serve)
+        }
+
+
+def _site(call: Call, serve: Serve) -> Site:
+    if serve.tls_key and not serve.tls_cert:
+        raise InvalidArgs("--tls-key needs --tls-cert.", "Give the certificate too.")
+    host = (serve.host or "localhost").lower().strip("[]")
+    site = Site(
+        host="127.0.0.1" if host == "localhost" else host,
+        port=DEFAULT_PORT if serve.port is None else serve.port,
+        api=True,
+        web=not serve.no_web,
+        origins=[parse_origin(origin) for origin in serve.allow_origin or ()],
+        hosts=[parse_host(name) for name in serve.allow_host or ()],
+        public_url=serve.public_url and parse_origin(serve.public_url),
+        tls_cert=serve.tls_cert and call.caller.path(serve.tls_cert),
+        tls_key=serve.tls_key and call.caller.path(serve.tls_key),
+    )
+    if not (site.loopback or site.tls_cert or serve.encrypted_elsewhere):
+        raise InvalidArgs(
+            f"Plain HTTP on {host[:100]} would show the token and every key to the network.",
+            "Give --tls-cert and --tls-key, or --encrypted-elsewhere if a proxy or VPN does that.",
+        )
+    return site
+
+
+def _check_token(listener: Listener, serve: Serve, site: Site) -> None:
+    if serve.token is None:
+        return
+    if not re.fullmatch(r"[!-~]{1,1024}", serve.token):
+        raise InvalidArgs(
+            "TERMKEEP_TOKEN cannot be sent in a header.", "Use printable ASCII with no spaces."
+        )
+    if len(serve.token) < _MIN_EXPOSED_TOKEN and not site.loopback:
+        raise InvalidArgs(
+            "TERMKEEP_TOKEN is short enough to be guessed from the network.",
+            f"Use {_MIN_EXPOSED_TOKEN} characters or more, or unset it to have one made.",
+        )
+
+
+def _settle_token(listener: Listener, serve: Serve) -> str | None:
+    """The token if one was made: nobody can be told it later."""
+    access = listener.access
+    known = access.find(serve.token) if serve.token else None
+    stands = known.kind == "token" if known else not serve.token and bool(access.of("token"))
+    if stands and not serve.rotate:
+        return None
+    if access.of("token"):
+        # Whoever had the old token could have signed a browser in, or shared a terminal.
+        access.revoke(lambda _: True)
+    chosen = None if known else serve.token
+    token, _ = access.issue("token", None, key=chosen)
+    return None if chosen else token

@@ -1,0 +1,38 @@
+"""`share`: links to one terminal."""
+
+from termkeep.api.errors import InvalidArgs, NotFound
+from termkeep.api.management import Answer, Share
+from termkeep.daemon.access import Grant
+from termkeep.daemon.call import Call
+from termkeep.daemon.listener import listener_of
+
+
+async def handle(call: Call, share: Share) -> Answer:
+    listener = listener_of(call.daemon)
+    id = None if share.terminal is None else call.terminal(share.terminal).record.id
+    shares = [grant for grant in listener.access.of("share") if id in (None, grant.terminal)]
+    if share.revoke is not None:
+        chosen = [grant for grant in shares if share.revoke in ("all", grant.id)]
+        if not chosen and share.revoke != "all":
+            raise NotFound(
+                f"There is no shared link {share.revoke[:100]!r}.",
+                f"Links: {', '.join(grant.id for grant in shares) or 'none'}.",
+            )
+        return {"revoked": [grant.id for grant in listener.access.revoke(chosen.__contains__)]}
+    if share.list:
+        return {"shares": [_describe(call, grant) for grant in shares]}
+    if id is None:
+        raise InvalidArgs("`share` needs a terminal.", "Name one, or use --list or --revoke.")
+    site = await call.daemon.finish(listener.dashboard())
+    key, grant = listener.access.issue("share", share.expires, id, share.write)
+    return {"url": f"{site.link_base}/share/{key}", **_describe(call, grant)}
+
+
+def _describe(call: Call, grant: Grant) -> Answer:
+    terminal = call.registry.terminals.get(grant.terminal or "")
+    return {
+        "id": grant.id,
+        "terminal": terminal.name if terminal else grant.terminal,
+        "write": grant.writable,
+        "expires": grant.expires,
+    }

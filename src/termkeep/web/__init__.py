@@ -1,0 +1,1 @@
+"""HTTP: the guard, the API and the dashboard."""

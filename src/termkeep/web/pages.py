@@ -1,0 +1,80 @@
+"""The dashboard's one page, its files, and the links that let a browser in."""
+
+import html
+import mimetypes
+import secrets
+from pathlib import Path
+from string import Template
+
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from termkeep.daemon.access import BROWSER_TIME, Access
+from termkeep.daemon.site import Site
+
+_STATIC = Path(__file__).with_name("static")
+_PAGE, _LOCKED = (
+    Template(Path(__file__).with_name(name).read_text("utf-8"))
+    for name in ("page.html", "locked.html")
+)
+_POLICY = (
+    "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; style-src 'self' 'nonce-{nonce}'; "
+    "script-src 'self'; connect-src 'self'; font-src 'self'; img-src 'self' data:"
+)
+
+# The system's own table may be wrong about these, and a browser then refuses the modules.
+for _extension in (".js", ".mjs"):
+    mimetypes.add_type("text/javascript", _extension)
+
+
+def routes(site: Site, access: Access) -> list[BaseRoute]:
+    async def page(_: Request) -> Response:
+        return _render(_PAGE, key="", kind="")
+
+    async def enter(request: Request) -> Response:
+        """The key goes to the page's script, which keeps it where only this origin can look."""
+        key, grant = request.path_params["key"], request.scope["grant"]
+        if request.method == "HEAD":  # a look at a link does not use it up
+            return Response()
+        if grant.kind == "code":
+            key, grant = access.exchange(grant)
+        response = _render(_PAGE, key=key, kind=grant.kind)
+        response.set_cookie(
+            cookie_name(site), site.cookie, BROWSER_TIME, httponly=True, secure=bool(site.tls_cert)
+        )
+        return response
+
+    return [
+        Route("/", page),
+        Route("/t/{id}", page),
+        Route("/open/{key}", enter),
+        Route("/share/{key}", enter),
+        Mount("/static", StaticFiles(directory=_STATIC)),
+    ]
+
+
+def cookie_name(site: Site) -> str:
+    return f"termkeep-{site.port}"
+
+
+def wants_page(connection: HTTPConnection) -> bool:
+    return connection.scope["type"] == "http" and "text/html" in connection.headers.get(
+        "accept", ""
+    )
+
+
+def locked() -> Response:
+    response = _render(_LOCKED)
+    response.status_code, response.headers["www-authenticate"] = 401, "Bearer"
+    return response
+
+
+def _render(template: Template, **values: str) -> Response:
+    nonce = secrets.token_hex(16)
+    text = template.substitute(
+        {name: html.escape(one) for name, one in values.items()}, nonce=nonce
+    )
+    return HTMLResponse(text, headers={"content-security-policy": _POLICY.format(nonce=nonce)})

@@ -1,0 +1,116 @@
+"""uvicorn, on the daemon's own loop."""
+
+import asyncio
+import socket
+from contextlib import AsyncExitStack
+from importlib import import_module
+from importlib.util import find_spec
+
+import uvicorn
+from starlette.exceptions import HTTPException
+from starlette.middleware.exceptions import ExceptionMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Router
+from starlette.types import Receive, Scope, Send
+
+from termkeep.api.errors import InvalidArgs, NotFound
+from termkeep.api.limits import MIB
+from termkeep.daemon.listener import listener_of
+from termkeep.daemon.service import Daemon
+from termkeep.daemon.site import Site
+from termkeep.web import pages
+from termkeep.web.failures import failure
+from termkeep.web.guard import Guard
+
+_API_MODULES = ("termkeep.web.api", "termkeep.web.link", "termkeep.mcp.http")
+_MAX_MESSAGE = 2 * MIB
+_LAST_REPLIES_TIME = 0.02
+
+
+class Server:
+    """Making one is slow, and touches nothing of the loop's."""
+
+    def __init__(self, daemon: Daemon, site: Site) -> None:
+        self._daemon = daemon
+        access = listener_of(daemon).access
+        self._modules = [
+            import_module(name) for name in _API_MODULES if site.api and find_spec(name)
+        ]
+        routes: list[BaseRoute] = [one for module in self._modules for one in module.routes(daemon)]
+        if site.web:
+            routes += pages.routes(site, access)
+        app = ExceptionMiddleware(Router(routes, default=_unknown), {HTTPException: _no_route})
+        config = uvicorn.Config(
+            Guard(app, site, access),
+            ws="websockets-sansio",
+            ws_max_size=_MAX_MESSAGE,
+            ws_per_message_deflate=False,
+            lifespan="off",
+            interface="asgi3",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ssl_certfile=site.tls_cert,
+            ssl_keyfile=site.tls_key,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            raise InvalidArgs(
+                f"Cannot use the certificate {site.tls_cert}: {error}.",
+                "Give PEM files that belong together, with no passphrase on the key.",
+            ) from None
+        self._uvicorn = uvicorn.Server(config)
+        self._uvicorn.lifespan = config.lifespan_class(config)
+        self._stopping = asyncio.Event()
+
+    async def start(self, listening: socket.socket) -> None:
+        started = asyncio.get_running_loop().create_future()
+        self._running = asyncio.create_task(self._run(listening, started))
+        for done in (await asyncio.wait([started, self._running], return_when="FIRST_COMPLETED"))[
+            0
+        ]:
+            done.result()
+
+    async def stop(self) -> None:
+        self._stopping.set()
+        await self._running
+
+    async def _run(self, listening: socket.socket, started: asyncio.Future[None]) -> None:
+        """uvicorn's own loop would wake ten times a second, and take the daemon's signals."""
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self._daemon.connection("http"))
+            for module in self._modules:
+                if hasattr(module, "lifespan"):
+                    await stack.enter_async_context(module.lifespan(self._daemon))
+            await self._uvicorn.startup([listening])
+            started.set_result(None)
+            await self._stopping.wait()
+            await self._hang_up()
+
+    async def _hang_up(self) -> None:
+        state = self._uvicorn.server_state
+        for server in self._uvicorn.servers:
+            server.close()
+        if state.tasks:
+            await asyncio.wait(state.tasks, timeout=_LAST_REPLIES_TIME)
+        # Before the tasks end, which uvicorn would report to their callers as a fault of ours.
+        for connection in list(state.connections):
+            connection.transport.abort()
+        for task in state.tasks:
+            task.cancel()
+
+
+async def _no_route(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    hint = "Operations are at POST /api/NAME and MCP at /mcp, under `termkeep serve`."
+    kind = NotFound if error.status_code == 404 else InvalidArgs
+    response = failure(kind(f"{error.detail}.", hint), error.status_code)
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _unknown(_scope: Scope, _receive: Receive, _send: Send) -> None:
+    raise HTTPException(404)
