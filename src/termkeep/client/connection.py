@@ -1,153 +1,223 @@
-"""A blocking connection to a daemon, which reconnects. It imports the standard library only."""
+"""Requests to a daemon, from any number of threads, over a link that may drop.
+
+One thread at a time pumps: it reads answers for everybody, and it alone replaces the link. That is
+one of the callers, so a lone call changes threads nowhere, or else a thread in the background.
+Unanswered requests are sent again on the new link, and the daemon decides what is safe to repeat.
+"""
 
 import os
-import sys
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from _queue import SimpleQueue  # `queue` imports `threading`, which is slow
+from _thread import RLock, allocate_lock, start_new_thread
+from collections.abc import Callable
+from typing import Any
 
-from termkeep.api import wire
+from termkeep.api import control, wire
 from termkeep.api.errors import OutcomeUnknown, TermkeepError, TooLarge, Unreachable
 from termkeep.api.limits import MAX_FRAME, MAX_INPUT, MIB
-from termkeep.host import endpoint, paths
+from termkeep.client.channel import Answer, Channel, OnText, Request, take
+from termkeep.client.greeting import greet
+from termkeep.client.route import Local, Route
 from termkeep.version import __version__
 
-_GREETING_TIME = 20.0
-_MAX_RESENDS = 100
+__all__ = ["Connection", "Local", "Route", "new_id", "request_for"]
 
-
-class Link(Protocol):
-    def send(self, data: bytes, /) -> None: ...
-    def receive(self) -> bytes: ...
-    def close(self) -> None: ...
-
-
-class Route(Protocol):
-    """The way to one daemon."""
-
-    def dial(self, start: bool) -> Link:
-        """Raises Unreachable. With `start`, a daemon is started if there is none."""
-
-    def context(self) -> wire.Frame:
-        """What the greeting tells the daemon of this process."""
-
-
-class Local:
-    """This user's daemon on this machine."""
-
-    def __init__(self, home: str | None = None) -> None:
-        self.home = home or paths.home()
-        # -P: a project's own `termkeep` folder must not be taken for the package.
-        self.daemon_argv = [sys.executable, "-P", "-m", "termkeep.daemon.main"]
-
-    def dial(self, start: bool) -> Link:
-        return endpoint.connect(self.home, self.daemon_argv if start else None)
-
-    def context(self) -> wire.Frame:
-        umask, limits = endpoint.inherited()
-        try:
-            cwd = os.getcwd()
-        except OSError:  # deleted under us; the daemon names it if a call needs it
-            cwd = os.environ.get("PWD", "")
-        env = {name: value for name, value in os.environ.items() if name != "TERMKEEP_TOKEN"}
-        return {"daemon_argv": self.daemon_argv, "cwd": cwd, "env": env} | {
-            "umask": umask,
-            "limits": limits,
-        }
+_MAX_LINKS = 100  # for one request, which may be what ends them
+_SURELY_FITS = 4096
 
 
 class Connection:
-    """One call at a time. `hello` adds to the greeting: the reader, mode and interface."""
+    """`hello` adds to the greeting: the reader, mode and interface."""
 
     def __init__(self, route: Route, **hello: Any) -> None:
         self.route = route
-        self.link: Link | None = None
-        self.instance: str | None = None
-        self._hello = hello
-        self._buffer = bytearray()
+        self.hello = hello
+        self.pending: dict[str, Request] = {}
+        self.opening: list[bytes] = []  # sent first on each new link
+        self.on_stray: Callable[[wire.Frame], None] = self._refused  # what answers no request
+        self._channel: Channel | None = None
+        self._lease: str | None = None  # under which a far daemon keeps our requests
+        self._closings = 0
+        self._lock = RLock()  # for `pending` and `_channel`; never held over I/O
+        self._pumping = allocate_lock()
+        self._waiting: set[SimpleQueue[Answer | None]] = set()
 
-    def open(self, start: bool = True, resent: Sequence[str] = ()) -> None:
-        """Connect and greet. `resent` names requests that an earlier link may have carried."""
+    def open(self, start: bool = True) -> None:
+        """Connect and greet. For a mode that uses `send` and `receive`; calls need not."""
         self.close()
-        hello = {"version": __version__, "instance": self.instance, "resent": resent}
-        greeting = wire.encode(hello | self.route.context() | self._hello)
-        deadline = time.monotonic() + _GREETING_TIME
-        while True:
-            self.link = self.route.dial(start)
-            if self.send(greeting) and (line := self.receive()):
-                break
-            # The daemon is ending, perhaps to make way for this version.
-            self.close()
-            if time.monotonic() > deadline:
-                raise Unreachable("The daemon does not answer.", "Run `termkeep doctor`.")
-            time.sleep(0.01)
-        answer = wire.decode(line)
-        if "error" in answer:
-            self.close()
-            raise TermkeepError.from_wire(answer["error"])
-        self.instance = answer["instance"]
+        self._channel, welcome = greet(self.route, self._greeting, start)
+        self._lease = welcome.get("lease")
 
     def send(self, line: bytes) -> bool:
         """False if the link has dropped."""
-        try:
-            if link := self.link:
-                link.send(line)
-        except OSError:
-            return False
-        return link is not None
+        return channel.send(line) if (channel := self._channel) else False
 
     def receive(self) -> bytes:
         """The next line, or nothing if the link has dropped."""
-        buffer, searched = self._buffer, 0
-        while (end := buffer.find(b"\n", searched) + 1) == 0:
-            searched = len(buffer)
-            try:
-                data = link.receive() if (link := self.link) else b""
-            except OSError:
-                data = b""
-            if not data:
-                return b""
-            buffer += data
-        line = bytes(buffer[:end])
-        del buffer[:end]
-        return line
+        return channel.receive() if (channel := self._channel) else b""
 
     def call(
-        self, name: str, arguments: wire.Frame, on_text: Callable[[str], None] | None = None
+        self, name: str, arguments: wire.Frame, on_text: OnText | None = None
     ) -> wire.Frame:
-        """The reply. After a dropped link the daemon decides whether the call is safe to repeat."""
-        request = os.urandom(8).hex()
-        line = wire.encode({"id": request, "op": name, "args": arguments})
-        if len(line) > MAX_FRAME:
-            raise TooLarge(f"The input is larger than {MAX_INPUT // MIB} MiB.", "Use a file.")
-        if not (self.link and self.send(line)):
-            self.open()
-            self.send(line)
-        streamed = False
-        for _ in range(_MAX_RESENDS):
-            while answer := self.receive():
-                frame = wire.decode(answer)
-                if "error" in frame:
-                    raise TermkeepError.from_wire(frame["error"])
-                if "reply" in frame:
-                    reply: wire.Frame = frame["reply"]
+        """The reply. An exception in this thread, such as Ctrl-C's, cancels the call."""
+        inbox: SimpleQueue[Answer | None] = SimpleQueue()
+        request = request_for(name, arguments, inbox.put)
+        self._waiting.add(inbox)
+        try:
+            self.submit(request)
+            while True:
+                if inbox.empty():
+                    self._pump_for(inbox)
+                if (answer := inbox.get()) and (reply := take(answer, on_text)) is not None:
                     return reply
-                streamed = True
-                if on_text:
-                    on_text(frame["text"])
-            if streamed:
-                break
-            try:
-                self.open(resent=[request])
-            except Unreachable:
-                break
-            self.send(line)
-        raise OutcomeUnknown(
-            "The link to the daemon was lost during the call.",
-            "Look with `read`, `history` or `list` before calling again.",
-        )
+        finally:
+            self._waiting.discard(inbox)
+            self.cancel(request.id)
+
+    def submit(self, request: Request, block: bool = False) -> None:
+        """Lines go out in the order of these calls. Only `block` ever waits for the daemon."""
+        with self._lock:
+            channel = self._channel
+            if request.on_answer or not channel:
+                self.pending[request.id or new_id()] = request
+            if channel:
+                channel.outbox.append(request)
+        if channel:
+            channel.flush(block or (len(request.line) <= _SURELY_FITS and len(self.pending) <= 1))
+
+    def cancel(self, id: str) -> None:
+        if self.pending.pop(id, None) and self._channel:
+            self.submit(Request(control.forget(id)))
+
+    def pump_in_background(self) -> None:
+        """For as long as there is a link or a request. Not to be mixed with `call`."""
+        with self._lock:
+            if self._pumping.acquire(blocking=False):
+                start_new_thread(self._pump_while_needed, ())
 
     def close(self) -> None:
-        link, self.link, self._buffer = self.link, None, bytearray()
-        if link:
-            link.close()
+        """Ends the calls in flight. A later one connects again."""
+        with self._lock:
+            channel, self._channel = self._channel, None
+            lease, self._lease = self._lease, None
+            self._closings += 1
+            requests = dict(self.pending)
+        self._fail(requests, Unreachable("The client was closed.", "Call again to reconnect."))
+        if channel:
+            channel.close(control.GOODBYE if lease else None)
+
+    def _pump_for(self, inbox: "SimpleQueue[Answer | None]") -> None:
+        if self._pumping.acquire(blocking=False):
+            try:
+                while inbox.empty():
+                    self._pump()
+            finally:
+                self._pumping.release()
+                for other in self._waiting - {inbox}:
+                    other.put(None)  # one of them takes over
+
+    def _pump_while_needed(self) -> None:
+        while True:
+            with self._lock:
+                if not (self._channel or self.pending):
+                    self._pumping.release()
+                    return
+            self._pump()
+
+    def _pump(self) -> None:
+        channel = self._channel
+        line = channel.receive() if channel else b""
+        try:
+            frame = wire.decode(line) if line else None
+        except TermkeepError:  # something else has written into the link
+            frame = None
+        if frame is None:
+            self._relink(channel)
+        else:
+            self._deliver(frame)
+
+    def _deliver(self, frame: wire.Frame) -> None:
+        id = frame.get("id")
+        last = "text" not in frame
+        request = self.pending.pop(str(id), None) if last else self.pending.get(str(id))
+        if not (request and request.on_answer):
+            self.on_stray(frame)
+            return
+        request.streamed = not last
+        if last and self._lease:
+            self.submit(Request(control.forget(request.id)))
+        failed = "error" in frame and "jsonrpc" not in frame
+        request.on_answer(TermkeepError.from_wire(frame["error"]) if failed else frame)
+
+    def _refused(self, frame: wire.Frame) -> None:
+        if "id" not in frame and "error" in frame:
+            self._fail(dict(self.pending), TermkeepError.from_wire(frame["error"]))
+
+    def _relink(self, dropped: Channel | None) -> None:
+        with self._lock:
+            if self._channel is not dropped or not (dropped or self.pending):
+                return  # closed meanwhile
+            self._channel, closings = None, self._closings
+        if dropped:
+            dropped.close()
+        requests = dict(self.pending)
+        spent = {id: one for id, one in requests.items() if one.streamed or one.links >= _MAX_LINKS}
+        self._fail(spent, Unreachable("The link has dropped.", "Run `termkeep doctor`."))
+        # A daemon that was stopped stays stopped until there is something to ask it.
+        start = any(one.on_answer for one in requests.values())
+        try:
+            channel, welcome = greet(
+                self.route,
+                self._greeting,
+                start,
+                self.route.patience if dropped and start else 0,
+                lambda: closings == self._closings and bool(self.pending),
+            )
+        except TermkeepError as error:
+            self._fail(requests, error)
+            return
+        with self._lock:
+            if wanted := closings == self._closings:
+                self._channel, self._lease = channel, welcome.get("lease")
+                self._load(channel, cancelled=requests.keys() - self.pending.keys())
+        if wanted:
+            channel.flush(sum(len(one.line) for one in list(channel.outbox)) <= _SURELY_FITS)
+        else:
+            channel.close(control.GOODBYE)
+
+    def _load(self, channel: Channel, cancelled: set[str]) -> None:
+        channel.outbox += map(Request, [*self.opening, *map(control.forget, cancelled)])
+        for id, request in list(self.pending.items()):
+            channel.outbox.append(request)
+            if not request.on_answer:
+                self.pending.pop(id, None)
+
+    def _greeting(self) -> wire.Frame:
+        now = time.monotonic()
+        resent = {id: now - one.sent for id, one in list(self.pending.items()) if one.sent}
+        own = {"version": __version__, "lease": self._lease, "resent": resent}
+        return own | self.route.context() | self.hello
+
+    def _fail(self, requests: dict[str, Request], cause: TermkeepError) -> None:
+        for id, request in requests.items():
+            if self.pending.pop(id, None) and request.on_answer:
+                request.on_answer(_cut_off(cause) if request.sent else cause)
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def request_for(name: str, arguments: wire.Frame, on_answer: Callable[[Answer], None]) -> Request:
+    id = new_id()
+    line = wire.encode({"id": id, "op": name, "args": arguments})
+    if len(line) > MAX_FRAME:
+        raise TooLarge(f"The input is larger than {MAX_INPUT // MIB} MiB.", "Use a file.")
+    return Request(line, id, on_answer)
+
+
+def _cut_off(cause: TermkeepError) -> OutcomeUnknown:
+    return OutcomeUnknown(
+        f"The call was cut off, and took effect once or not at all. {cause.message}",
+        "Look with `read`, `history` or `list` before calling again.",
+    )

@@ -11,6 +11,7 @@ from termkeep.daemon.caller import Caller
 from termkeep.daemon.terminal import Terminal
 
 if TYPE_CHECKING:
+    from termkeep.daemon.leases import Tenure
     from termkeep.daemon.service import Daemon
 
 
@@ -20,7 +21,9 @@ class Call:
         self.registry = daemon.registry
         self.caller = caller
         self.request = request  # the client's id for it
-        self.orphaned = False  # it was sent to an earlier daemon, which died with it
+        self.orphaned = False  # it was sent before, and what became of it is not known
+        self.tenure: Tenure | None = None  # a remote call outlives its link
+        self.queued = False  # it waits for its turn, and has done nothing yet
         self.emit: Callable[[str], Awaitable[None]] | None = None  # streams text before the reply
         self.started = time.monotonic()
         # For the reply.
@@ -48,6 +51,7 @@ class Call:
 
 def outcome_unknown() -> OutcomeUnknown:
     return OutcomeUnknown(
-        "The daemon restarted during this call, which took effect once or not at all.",
+        "The daemon restarted or the link was down during this call, which took effect once or "
+        "not at all.",
         "The terminals are intact: look with `read`, `history` or `list` before calling again.",
     )

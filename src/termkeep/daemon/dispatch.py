@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any
 
+from termkeep.api.declare import Operation
 from termkeep.api.errors import Internal, InvalidArgs, TermkeepError
 from termkeep.api.management import MANAGEMENT
 from termkeep.api.operations import OPERATIONS, Run
@@ -32,6 +33,13 @@ async def dispatch(call: Call, name: str, arguments: dict[str, Any], manage: boo
             f"There is no operation {name[:100]!r}.", f"The operations: {', '.join(OPERATIONS)}."
         )
     operation = validate(offered[name], arguments)
+    if call.tenure:
+        return await call.tenure.answer(call, operation, _carry_out)
+    return await _carry_out(call, operation)
+
+
+async def _carry_out(call: Call, operation: Operation[Any]) -> Any:
+    name = operation.name
     if call.orphaned and not (operation.read_only or isinstance(operation, Run)):
         raise outcome_unknown()
     if name in OPERATIONS:

@@ -6,21 +6,23 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from termkeep.api import wire
 from termkeep.api.errors import InvalidArgs, TermkeepError
+from termkeep.daemon.call import Call
+from termkeep.daemon.dispatch import dispatch
+from termkeep.daemon.leases import MAX_CALLS, too_many_calls
 from termkeep.daemon.service import Daemon
-from termkeep.daemon.session import Hello, Session, read_line
+from termkeep.daemon.session import Hello, Session, open_session, parse, read_line
 from termkeep.version import __version__
 
-T = TypeVar("T")
 Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 _BUFFER = 1024 * 1024
-_MAX_CALLS = 256  # in flight on one connection
+_CLIENT_GONE = (OSError, RuntimeError)
 _MAX_READER = 200
 # Each has `async def serve(session)`. The MCP SDK takes a second to load, so they load on demand.
 _MODES = {"mcp": "termkeep.mcp.server", "view": "termkeep.daemon.viewing"}
@@ -51,14 +53,16 @@ def protocol_for(serve: Serve) -> Callable[[], asyncio.Protocol]:
 
 
 async def serve_client(
-    daemon: Daemon, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    daemon: Daemon, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, port: bool = False
 ) -> None:
+    """`port` says that the client came over the network, and not through the private socket."""
     line = await read_line(reader)
     if not line or daemon.ending.is_set():
         return
-    hello = _parse(line, Hello)
-    if not 0 < len(hello.reader) <= _MAX_READER or not hello.reader.isprintable():
-        raise InvalidArgs("That is no name for a reader.", f"Use 1 to {_MAX_READER} characters.")
+    hello = parse(line, Hello)
+    check_reader(hello.reader)
+    if port:
+        hello.remote, hello.daemon_argv = True, None
     if hello.daemon_argv and _release(hello.version) > _release(__version__):
         # Only a newer client does this, so two versions never restart each other in turn.
         logger.info("making way for version %s", hello.version[:50])
@@ -66,14 +70,15 @@ async def serve_client(
         daemon.restart()
         return
     with daemon.connection(hello.reader):
-        caller = await daemon.caller(
-            hello.interface, hello.reader, hello.workspace, hello.cwd, hello.env
-        )
-        caller.umask, caller.limits = hello.umask, hello.limits
-        session = Session(daemon, hello, caller, reader, writer)
-        serve = _serve_calls if hello.mode == "calls" else await _load(hello.mode)
-        await session.send_frame({"version": __version__, "instance": daemon.instance})
-        await serve(session)
+        async with open_session(daemon, hello, reader, writer) as session:
+            serve = _serve_calls if hello.mode == "calls" else await _load(hello.mode)
+            await session.welcome()
+            await serve(session)
+
+
+def check_reader(name: str) -> None:
+    if not 0 < len(name) <= _MAX_READER or not name.isprintable():
+        raise InvalidArgs("That is no name for a reader.", f"Use 1 to {_MAX_READER} characters.")
 
 
 async def _load(mode: str) -> Callable[[Session], Awaitable[None]]:
@@ -84,39 +89,37 @@ async def _load(mode: str) -> Callable[[Session], Awaitable[None]]:
 
 async def _serve_calls(session: Session) -> None:
     """Requests run side by side, and end with their connection."""
-    calls: set[asyncio.Task[None]] = set()
     try:
         while line := await session.receive():
-            call = asyncio.create_task(_answer(session, _parse(line, Request)))
-            calls.add(call)
-            call.add_done_callback(calls.discard)
-            if len(calls) >= _MAX_CALLS:
-                await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
+            request = parse(line, Request)
+            call = session.call(request.id)
+            if request.id not in session.answering:
+                answer = _answer(session, call, request, len(session.answering) >= MAX_CALLS)
+                session.answering[request.id] = asyncio.create_task(answer)
     finally:
-        for call in calls:
-            call.cancel()
+        for task in session.answering.values():
+            task.cancel()
 
 
-async def _answer(session: Session, request: Request) -> None:
+async def _answer(session: Session, call: Call, request: Request, refused: bool) -> None:
     async def emit(text: str) -> None:
-        await session.send_frame({"id": request.id, "text": text})
+        try:
+            await session.send_frame({"id": request.id, "text": text})
+        except _CLIENT_GONE:
+            raise asyncio.CancelledError from None
 
+    call.emit = emit
     try:
-        reply = await session.perform(request.id, request.op, request.args, emit)
+        if refused:
+            raise too_many_calls()
+        reply = await dispatch(call, request.op, request.args, manage=True)
         frame = {"id": request.id, "reply": msgspec.to_builtins(reply)}
     except TermkeepError as error:
         frame = {"id": request.id, "error": error.to_wire()}
-    with contextlib.suppress(OSError, RuntimeError):  # the client has gone
+    finally:
+        session.answering.pop(request.id, None)
+    with contextlib.suppress(*_CLIENT_GONE):
         await session.send_frame(frame)
-
-
-def _parse(line: bytes, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(wire.decode(line), kind)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise InvalidArgs(
-            f"The frame is no {kind.__name__.lower()}: {error}.", "Use termkeep's own client."
-        ) from None
 
 
 def _release(version: str) -> tuple[int, ...]:

@@ -1,22 +1,37 @@
-"""One client's connection: its greeting, and each of its requests applied at most once."""
+"""One client's connection: its greeting, its control frames, and the calls that it makes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+import dataclasses
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Literal, TypeVar
 
-from msgspec import Struct
+import msgspec
+from msgspec import Meta, Struct
 
-from termkeep.api import wire
-from termkeep.api.errors import TooLarge
+from termkeep.api import control, wire
+from termkeep.api.errors import InvalidArgs, TooLarge
 from termkeep.api.limits import MAX_FRAME, MIB
 from termkeep.daemon.call import Call
-from termkeep.daemon.caller import Caller
-from termkeep.daemon.dispatch import dispatch
+from termkeep.daemon.caller import Caller, workspace_of
+from termkeep.daemon.leases import Tenure, leases_of
 from termkeep.daemon.service import Daemon
+from termkeep.version import __version__
+
+T = TypeVar("T")
 
 
-class Hello(Struct):
-    """A client's first frame. One on another machine leaves out its directory and environment."""
+class Context(Struct, kw_only=True):
+    """What a program takes over from the client that starts it."""
+
+    cwd: str | None = None
+    env: dict[str, str] | None = None
+    umask: int | None = None
+    limits: dict[str, list[int]] = {}
+
+
+class Hello(Context, kw_only=True):
+    """A client's first frame."""
 
     version: str
     reader: str
@@ -24,13 +39,18 @@ class Hello(Struct):
     interface: Literal["cli", "mcp", "python", "attach"] = "cli"
     daemon_argv: list[str] | None = None
     workspace: str | None = None
-    cwd: str | None = None
-    env: dict[str, str] | None = None
-    umask: int | None = None
-    limits: dict[str, list[int]] = {}
-    # On reconnecting: the daemon that it spoke to, and the requests that it is about to send again.
-    instance: str | None = None
-    resent: list[str] = []
+    origin: str | None = None  # the directory that decides the workspace, if not `cwd`
+    remote: bool = False  # its context is not used, and its requests outlive the link
+    heartbeat: Annotated[float, Meta(ge=0.05, le=3600)] | None = None  # seconds between them
+    # On reconnecting: its lease, and the age in seconds of each request that it will send again.
+    lease: str | None = None
+    resent: dict[str, Annotated[float, Meta(ge=0)]] = {}
+
+
+class Control(Struct):
+    control: Literal["forget", "moved", "goodbye"]
+    request: str = ""
+    context: Context | None = None
 
 
 class Session:
@@ -46,37 +66,101 @@ class Session:
         self.hello = hello
         self.caller = caller
         self.writer = writer
+        self.tenure: Tenure | None = None
+        self.answering: dict[str, asyncio.Task[None]] = {}  # by request, for a client to cancel
         self._reader = reader
-        self._orphans = set(hello.resent if hello.instance != daemon.instance else ())
+
+    async def welcome(self) -> None:
+        lease = self.tenure.lease.token if self.tenure else None
+        await self.send_frame({"version": __version__, "lease": lease})
 
     async def receive(self) -> bytes:
         """The next line, or nothing at the end. A client that reads no replies is not heard."""
-        await self.writer.drain()
-        return await read_line(self._reader)
+        while True:
+            await self.writer.drain()
+            line = await read_line(self._reader)
+            if self.tenure and not self.tenure.current:
+                return b""
+            if not line.startswith(control.PREFIX):
+                return line
+            if not self._obey(parse(line, Control)):
+                return b""
 
     async def send(self, line: bytes) -> None:
         self.writer.write(line)
         await self.writer.drain()
 
-    def call(self, request: str) -> Call:
-        call = Call(self.daemon, self.caller, f"{self.caller.reader}/{request}")
-        call.orphaned = request in self._orphans
-        self._orphans.discard(request)
-        return call
-
-    async def perform(
-        self,
-        request: str,
-        name: str,
-        arguments: dict[str, Any],
-        emit: Callable[[str], Awaitable[None]] | None = None,
-    ) -> Any:
-        call = self.call(request)
-        call.emit = emit
-        return await dispatch(call, name, arguments, manage=True)
-
     async def send_frame(self, frame: wire.Frame) -> None:
         await self.send(wire.encode(frame))
+
+    def call(self, request: str) -> Call:
+        call = Call(self.daemon, self.caller, request)
+        call.tenure = self.tenure
+        if (age := self.hello.resent.pop(request, None)) is not None:
+            call.started -= age  # so that it keeps its deadline
+            call.orphaned = not (self.tenure and self.tenure.lease.token == self.hello.lease)
+        return call
+
+    def _obey(self, frame: Control) -> bool:
+        """False once the client has left."""
+        if frame.control == "goodbye":
+            if self.tenure:
+                self.tenure.lease.end()
+            return False
+        if task := self.answering.pop(frame.request, None):
+            task.cancel()
+        if self.tenure:
+            self.tenure.lease.forget(frame.request)
+        elif frame.context:
+            moved = msgspec.structs.asdict(frame.context).items()
+            given = {name: value for name, value in moved if value is not None}
+            self.caller = dataclasses.replace(self.caller, **given)
+        return True
+
+
+@asynccontextmanager
+async def open_session(
+    daemon: Daemon, hello: Hello, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> AsyncIterator[Session]:
+    beating = asyncio.create_task(_beat(writer, hello.heartbeat)) if hello.heartbeat else None
+    tenure = None
+    try:
+        session = Session(daemon, hello, await _caller(daemon, hello), reader, writer)
+        if hello.remote:
+            lease = leases_of(daemon).take(hello.lease, session.caller)
+            session.caller = lease.caller
+            session.tenure = tenure = lease.hold(hello.resent.keys(), writer.transport.abort)
+        yield session
+    finally:
+        if beating:
+            beating.cancel()
+        if tenure:
+            tenure.release()
+
+
+async def _caller(daemon: Daemon, hello: Hello) -> Caller:
+    if hello.remote:
+        return await daemon.caller(hello.interface, hello.reader, hello.workspace)
+    workspace = hello.workspace or (hello.origin and workspace_of(hello.origin))
+    caller = await daemon.caller(hello.interface, hello.reader, workspace, hello.cwd, hello.env)
+    caller.umask, caller.limits = hello.umask, hello.limits
+    return caller
+
+
+async def _beat(writer: asyncio.StreamWriter, pause: float) -> None:
+    while not writer.is_closing():
+        if not writer.transport.get_write_buffer_size():
+            writer.write(control.HEARTBEAT)
+        await asyncio.sleep(pause)
+
+
+def parse(line: bytes, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(wire.decode(line), kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InvalidArgs(
+            f"The frame is no {kind.__name__.lower()}: {error}.", "Use termkeep's own client."
+        ) from None
 
 
 async def read_line(reader: asyncio.StreamReader) -> bytes:

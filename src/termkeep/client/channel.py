@@ -1,0 +1,117 @@
+"""Lines over one link."""
+
+import time
+from _thread import allocate_lock, start_new_thread  # `threading` is slow to import
+from collections import deque
+from collections.abc import Callable
+
+from termkeep.api import control, wire
+from termkeep.api.errors import TermkeepError
+from termkeep.client.route import Link
+
+Answer = wire.Frame | TermkeepError
+OnText = Callable[[str], None]
+
+_WRITER_TIME = 1.0
+
+
+class Request:
+    """A line for the daemon. One with no `on_answer` is only sent."""
+
+    def __init__(
+        self, line: bytes, id: str = "", on_answer: Callable[[Answer], None] | None = None
+    ) -> None:
+        self.line = line
+        self.id = id
+        self.on_answer = on_answer
+        self.sent: float | None = None  # when a daemon may first have had it
+        self.links = 0  # how many have carried it
+        self.streamed = False  # part of its answer has come
+
+
+def take(answer: Answer, on_text: OnText | None) -> wire.Frame | None:
+    """A call's reply, or None for a piece of the text that is streamed ahead of it."""
+    if isinstance(answer, TermkeepError):
+        raise answer
+    if on_text and "text" in answer:
+        on_text(answer["text"])
+    return answer.get("reply")
+
+
+class Channel:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.outbox: deque[Request] = deque()
+        self._buffer = bytearray()
+        self._writing = allocate_lock()
+        self._broken = False
+
+    def send(self, line: bytes) -> bool:
+        """False if the link has dropped."""
+        with self._writing:
+            self._write(Request(line))
+        self.flush(block=False)
+        return not self._broken
+
+    def flush(self, block: bool) -> None:
+        """Write the outbox, unless another thread is at it.
+
+        The daemon stops reading from a client that reads no replies, so a thread that has to read
+        may `block` only for what surely fits in the link's buffers.
+        """
+        while self.outbox and self._writing.acquire(blocking=False):
+            if not block:
+                start_new_thread(self._flush_aside, ())
+                return
+            self._write_outbox()
+
+    def _flush_aside(self) -> None:
+        self._write_outbox()
+        self.flush(block=True)
+
+    def _write_outbox(self) -> None:
+        try:
+            while self.outbox:
+                self._write(self.outbox.popleft())
+        finally:
+            self._writing.release()
+
+    def _write(self, request: Request) -> None:
+        if self._broken:
+            return
+        earlier, request.sent = request.sent, request.sent or time.monotonic()
+        request.links += 1
+        try:
+            self.link.send(request.line)
+        except OSError:
+            request.sent, self._broken = earlier, True
+
+    def receive(self) -> bytes:
+        """The next line, or nothing if the link has dropped."""
+        while (line := self._read_line()) == control.HEARTBEAT:
+            pass
+        return line
+
+    def _read_line(self) -> bytes:
+        buffer, searched = self._buffer, 0
+        while (end := buffer.find(b"\n", searched) + 1) == 0:
+            searched = len(buffer)
+            try:
+                buffer += self.link.receive()
+            except OSError:
+                return b""
+            if len(buffer) == searched:
+                return b""
+        line = bytes(buffer[:end])
+        del buffer[:end]
+        return line
+
+    def close(self, last_line: bytes | None = None) -> None:
+        """Afterwards, each request's `sent` is final."""
+        if last_line:
+            self.outbox.append(Request(last_line))
+            self.flush(block=False)  # a remote link lingers for it
+        self.link.close()
+        if self._writing.acquire(timeout=_WRITER_TIME):
+            self._writing.release()
+        self._broken = True

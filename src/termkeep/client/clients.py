@@ -1,0 +1,248 @@
+"""`Client` and `AsyncClient`."""
+
+import base64
+import contextlib
+import os
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from termkeep.api import control, management, operations, wire
+from termkeep.api.declare import Operation
+from termkeep.api.errors import InvalidArgs
+from termkeep.api.replies import Reply, reply_type
+from termkeep.client.channel import Answer, OnText, Request, take
+from termkeep.client.connection import Connection, new_id, request_for
+from termkeep.client.expecting import Memory
+from termkeep.client.handles import AsyncTerminal, Terminal
+from termkeep.client.methods import Awaiting, Blocking, method
+from termkeep.client.route import Local, Route, directory
+
+_REPLIES = {name: reply_type(operation) for name, operation in operations.OPERATIONS.items()}
+_PLAIN = {str, int, float, bool, type(None)}
+
+
+class BaseClient:
+    run = method(operations.Run)
+    exec = method(operations.Exec)
+    start = method(operations.Start)
+    send = method(operations.Send)
+    wait = method(operations.Wait)
+    read = method(operations.Read)
+    screen = method(operations.Screen)
+    interrupt = method(operations.Interrupt)
+    resize = method(operations.Resize)
+    list = method(operations.List)
+    history = method(operations.History)
+    stop = method(operations.Stop)
+    handoff = method(operations.Handoff)
+
+    export = method(management.Export)
+    secret_set = method(management.SecretSet)
+    secret_list = method(management.SecretList)
+    secret_remove = method(management.SecretRemove)
+    daemon_status = method(management.DaemonStatus)
+    daemon_restart = method(management.DaemonRestart)
+    daemon_stop = method(management.DaemonStop)
+    doctor = method(management.Doctor)
+
+    def __init__(
+        self,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+        reader: str | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        env: Mapping[str, str] | None = None,
+        url: str | None = None,
+        token: str | None = None,
+        via: str | None = None,
+    ) -> None:
+        """Nothing is connected or started until the first call.
+
+        home: The folder of a separate daemon, instead of TERMKEEP_HOME.
+        workspace: Where names are looked up. By default that of the directory, as it is now.
+        reader: Whose unread output it is. By default each client has its own.
+        cwd, env: What new terminals get. By default this process's, as they are at each call.
+        url, token: A daemon's `termkeep serve` address, and its token instead of TERMKEEP_TOKEN.
+        via: A command that leads to another machine, such as "ssh build1".
+        """
+        self.reader = reader or f"python-{new_id()}"
+        self._hello = {"reader": self.reader, "interface": "python"}
+        self._pinned: wire.Frame = {}
+        self._context: tuple[str, dict[Any, Any]] | None = None
+        self._route: Route
+        if url or via:
+            if home or cwd or env is not None:
+                raise InvalidArgs(
+                    "`home`, `cwd` and `env` describe this machine, and cannot go with a remote.",
+                    "Give `cwd` and `env` to each call; `via` may end in `termkeep pipe --home`.",
+                )
+            from termkeep.client.remote import remote_route
+
+            self._route = remote_route(url, via, token)
+        else:
+            self._route = Local(os.fspath(home) if home else None)
+            if cwd:
+                self._pinned["cwd"] = os.path.abspath(cwd)
+            if env is not None:
+                self._pinned["env"] = _plain(env)
+            variables = os.environ if env is None else env
+            workspace = workspace or variables.get("TERMKEEP_WORKSPACE")
+            self._hello["origin"] = self._pinned.get("cwd") or directory()
+            self._context = (directory(), dict(_variables()))
+        if workspace:
+            named = isinstance(workspace, str) or url or via
+            self._hello["workspace"] = os.fspath(workspace) if named else os.path.abspath(workspace)
+        self._memory = Memory()
+        self._connect()
+
+    def _connect(self) -> None:
+        self._pid = os.getpid()
+        self._connection = Connection(self._route, **self._hello, **self._pinned)
+        weakref.finalize(self, _close_own, self._connection, self._pid)
+
+    async def _call(self, name: str, arguments: wire.Frame, on_text: OnText | None) -> wire.Frame:
+        raise NotImplementedError
+
+    async def _perform(self, operation: Operation[Any]) -> Any:
+        self._follow_process()
+        name, arguments = operation.name, _plain(operation.given)
+        # The file belongs on this machine, which need not be the daemon's.
+        path = arguments.pop("output", None) if "output" in operation.params else None
+        if name == "export":
+            pieces = [""]
+            answer = await self._call(name, arguments, pieces.append)
+            text = "".join(pieces)
+            return answer | ({"path": _save(path, text.encode())} if path else {"text": text})
+        answer = await self._call(name, arguments, None)
+        if path:
+            png, text = answer["png"], answer["text"]
+            content = base64.b64decode(png) if png else f"{text}\n".encode()
+            answer |= {"png": None, "path": _save(path, content)}
+        if name not in _REPLIES:
+            return answer
+        reply = msgspec.convert(answer, _REPLIES[name])
+        if isinstance(reply, Reply):
+            self._memory.note(operation, reply)
+        return reply
+
+    def _follow_process(self) -> None:
+        """Like `subprocess`, go by the directory and environment of the moment."""
+        if os.getpid() != self._pid:  # forked: the link is the parent's
+            self._connect()
+        if self._context and self._context != (directory(), _variables()):
+            context = (directory(), dict(_variables()))
+            self._connection.submit(Request(control.moved(self._route.context() | self._pinned)))
+            self._context = context
+
+
+class Client(BaseClient, Blocking):
+    """Terminals, by blocking calls. Threads may share a client, and their calls run side by side.
+
+    Terminals outlive the client. Ctrl-C in a call ends only the wait.
+    """
+
+    def terminal(self, name: str | None = None) -> Terminal:
+        """A handle on the terminal of this name, which its first `run` or `start` makes."""
+        return Terminal(self, name)
+
+    def close(self) -> None:
+        """Disconnect. No terminal ends."""
+        _close_own(self._connection, self._pid)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _call(self, name: str, arguments: wire.Frame, on_text: OnText | None) -> wire.Frame:
+        return self._connection.call(name, arguments, on_text)
+
+
+class AsyncClient(BaseClient, Awaiting):
+    """Terminals, for asyncio. Calls run side by side, and arrive in the order of their starts.
+
+    Terminals outlive the client. Cancelling a call ends only the wait.
+    """
+
+    def terminal(self, name: str | None = None) -> AsyncTerminal:
+        """A handle on the terminal of this name, which its first `run` or `start` makes."""
+        return AsyncTerminal(self, name)
+
+    async def close(self) -> None:
+        """Disconnect. No terminal ends."""
+        import asyncio
+
+        await asyncio.to_thread(_close_own, self._connection, self._pid)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _call(self, name: str, arguments: wire.Frame, on_text: OnText | None) -> wire.Frame:
+        import asyncio  # slow to import, and of no use to `Client`
+
+        loop, connection = asyncio.get_running_loop(), self._connection
+        inbox: asyncio.Queue[Answer] = asyncio.Queue()
+
+        def on_answer(answer: Answer) -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(inbox.put_nowait, answer)
+
+        request = request_for(name, arguments, on_answer)
+        try:
+            connection.submit(request)
+            connection.pump_in_background()
+            while (reply := take(await inbox.get(), on_text)) is None:
+                pass
+            return reply
+        finally:
+            connection.cancel(request.id)
+
+
+def _close_own(connection: Connection, pid: int) -> None:
+    if os.getpid() == pid:
+        connection.close()
+
+
+def _variables() -> dict[Any, Any]:
+    """`os.environ` undecoded. Comparing this takes a microsecond, and the mapping a hundred."""
+    return os.environ._data  # type: ignore[attr-defined,no-any-return]
+
+
+def _plain(value: Any) -> Any:
+    """As JSON has it. Whether it is the right type for its parameter is for the daemon to say."""
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, bytes):
+        return wire.to_text(value)
+    if isinstance(value, str | int | float):
+        return value
+    raise InvalidArgs(
+        f"A {type(value).__name__} cannot be an argument.",
+        "Give text, bytes, a path, a number, or a list or mapping of those.",
+    )
+
+
+def _save(path: str, content: bytes) -> str:
+    file = Path(path).expanduser().absolute()
+    try:
+        file.write_bytes(content)
+    except (OSError, ValueError) as error:
+        raise InvalidArgs(
+            f"Cannot write {path}: {error}.", "Name a file in a folder that exists."
+        ) from None
+    return str(file)

@@ -1,0 +1,52 @@
+"""Dialling a daemon and exchanging the first frames."""
+
+import time
+from collections.abc import Callable
+
+from termkeep.api import wire
+from termkeep.api.errors import TermkeepError, Unreachable
+from termkeep.client.channel import Channel
+from termkeep.client.route import Route
+
+_HANDOVER_TIME = 20.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.01, 2.0
+
+
+def greet(
+    route: Route,
+    hello: Callable[[], wire.Frame],
+    start: bool,
+    patience: float = 0,
+    wanted: Callable[[], bool] = lambda: True,
+) -> tuple[Channel, wire.Frame]:
+    """A channel and the daemon's welcome. For `patience` seconds, a failed dial is repeated."""
+    began, pause = time.monotonic(), _FIRST_PAUSE
+    while True:
+        try:
+            channel = Channel(route.dial(start))
+        except Unreachable:
+            if time.monotonic() - began >= patience or not wanted():
+                raise
+            pause = min(2 * pause, _LONGEST_PAUSE)
+        else:
+            if welcome := _exchange(channel, hello() | {"start": start}):
+                return channel, welcome
+            # The daemon is ending, perhaps to make way for this version.
+            if time.monotonic() - began >= max(patience, _HANDOVER_TIME) or not wanted():
+                raise Unreachable("The daemon does not answer.", "Run `termkeep doctor`.")
+        time.sleep(pause)
+
+
+def _exchange(channel: Channel, hello: wire.Frame) -> wire.Frame | None:
+    welcome = None
+    try:
+        channel.send(wire.encode(hello))  # if it fails, there may still be a refusal to read
+        if line := channel.receive():
+            answer = wire.decode(line)
+            if "error" in answer:
+                raise TermkeepError.from_wire(answer["error"])
+            welcome = answer
+    finally:
+        if not welcome:
+            channel.close()
+    return welcome

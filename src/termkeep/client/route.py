@@ -1,0 +1,61 @@
+"""The way to a daemon. This and the next layers import the standard library only."""
+
+import os
+import sys
+from typing import Protocol
+
+from termkeep.api import wire
+from termkeep.host import endpoint, paths
+
+
+class Link(Protocol):
+    """A byte stream. One thread may send while another receives, and a third closes it."""
+
+    def send(self, data: bytes, /) -> None:
+        """Raises OSError only if the last byte has not gone."""
+
+    def receive(self) -> bytes:
+        """Empty at the end."""
+
+    def close(self) -> None: ...
+
+
+class Route(Protocol):
+    patience: float  # seconds to go on dialling after a link has dropped
+
+    def dial(self, start: bool) -> Link:
+        """Raises Unreachable. With `start`, a daemon is started if there is none."""
+
+    def context(self) -> wire.Frame:
+        """What the greeting tells the daemon of this process."""
+
+
+class Local:
+    """This user's daemon on this machine."""
+
+    patience = 0.0  # the keeper holds the socket open between daemons
+
+    def __init__(self, home: str | None = None) -> None:
+        self.home = os.path.abspath(os.path.expanduser(home)) if home else paths.home()
+        # -P: a project's own `termkeep` folder must not be taken for the package.
+        self.daemon_argv = [sys.executable, "-P", "-m", "termkeep.daemon.main"]
+
+    def dial(self, start: bool) -> Link:
+        return endpoint.connect(self.home, self.daemon_argv if start else None)
+
+    def context(self) -> wire.Frame:
+        umask, limits = endpoint.inherited()
+        return {
+            "daemon_argv": self.daemon_argv,
+            "cwd": directory(),
+            "env": {name: value for name, value in os.environ.items() if name != "TERMKEEP_TOKEN"},
+            "umask": umask,
+            "limits": limits,
+        }
+
+
+def directory() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # deleted under us; the daemon names it if a call needs it
+        return os.environ.get("PWD", "")

@@ -1,0 +1,170 @@
+"""Lets a remote client's requests outlive its link, so that each is applied exactly once.
+
+A lease holds every request that the client has not told it to forget. So a request that is sent
+again under the same lease either is there, and is answered from there, or never arrived. A lease
+is only ever given up whole, and a client that comes back to none is told `outcome_unknown`.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Collection, Coroutine
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from termkeep.api.declare import Operation
+from termkeep.api.errors import Busy
+from termkeep.api.limits import MIB
+from termkeep.api.management import Export
+from termkeep.daemon.call import Call
+from termkeep.daemon.caller import Caller
+from termkeep.daemon.service import Daemon
+
+CarryOut = Callable[[Call, Operation[Any]], Coroutine[Any, Any, Any]]
+
+GRACE = 120.0  # seconds that a lease lasts with no link
+MAX_CALLS = 4096  # unanswered, for one client
+MAX_UNLINKED = 1024
+MAX_KEPT_TEXT = 256 * MIB  # in the replies that wait in leases with no link
+
+
+@dataclass(slots=True)
+class _Kept:
+    call: Call
+    read_only: bool
+    task: asyncio.Task[Any]
+
+    @property
+    def can_start_over(self) -> bool:
+        return not self.task.done() and (self.read_only or self.call.queued)
+
+    @property
+    def size(self) -> int:
+        if not self.task.done() or self.task.cancelled() or self.task.exception():
+            return 0
+        texts = (getattr(self.task.result(), name, None) for name in ("output", "text", "png"))
+        return sum(len(text) for text in texts if text)
+
+
+class Leases:
+    def __init__(self, daemon: Daemon) -> None:
+        self.daemon = daemon
+        self.by_token: dict[str, Lease] = {}
+        self.unlinked: dict[Lease, asyncio.TimerHandle] = {}  # the longest so comes first
+
+    def take(self, token: str | None, caller: Caller) -> "Lease":
+        """The lease of this token if it still stands, else a new one."""
+        return self.by_token.get(token or "") or Lease(self, caller)
+
+    def trim(self) -> None:
+        sizes = {lease: lease.size for lease in self.unlinked}
+        excess = sum(sizes.values()) - MAX_KEPT_TEXT
+        # Every call from the CLI leaves an empty one, so those make way first.
+        for lease in sorted(sizes, key=lambda lease: bool(lease.requests)):
+            if len(self.unlinked) > MAX_UNLINKED or (excess > 0 and sizes[lease]):
+                excess -= sizes[lease]
+                lease.end()
+
+
+leases_of = cache(Leases)
+
+
+class Lease:
+    def __init__(self, leases: Leases, caller: Caller) -> None:
+        self.token = secrets.token_hex(16)
+        self.caller = caller
+        self.requests: dict[str, _Kept] = {}
+        self.tenure: Tenure | None = None
+        self._leases = leases
+        self._claims = ExitStack()
+        leases.by_token[self.token] = self
+        if caller.interface == "mcp":  # nobody adopts its shell while it dials again
+            self._claims.enter_context(leases.daemon.connection(caller.reader))
+
+    @property
+    def size(self) -> int:
+        return sum(kept.size for kept in self.requests.values())
+
+    def hold(self, wanted: Collection[str], hang_up: Callable[[], None]) -> "Tenure":
+        """Pass to a new link. The last one may be dead without having said so."""
+        if last := self.tenure:
+            self._pause()
+            last.hang_up()
+        self._stop_clock()
+        for request in self.requests.keys() - wanted:
+            self.forget(request)
+        self.tenure = Tenure(self, hang_up)
+        return self.tenure
+
+    def unlink(self) -> None:
+        self._pause()
+        self._leases.unlinked[self] = asyncio.get_running_loop().call_later(GRACE, self.end)
+        self._leases.trim()
+
+    def keep(self, request: str, kept: _Kept) -> None:
+        self.requests[request] = kept
+        kept.task.add_done_callback(self._note_answer)
+
+    def forget(self, request: str) -> None:
+        if kept := self.requests.pop(request, None):
+            kept.task.cancel()
+
+    def end(self) -> None:
+        self.tenure = None
+        self._stop_clock()
+        self._leases.by_token.pop(self.token, None)
+        for request in list(self.requests):
+            self.forget(request)
+        self._claims.close()
+
+    def _pause(self) -> None:
+        """The client may be gone for good: begin no command, and take no output, in its name."""
+        self.tenure = None
+        for request in [request for request, kept in self.requests.items() if kept.can_start_over]:
+            self.forget(request)
+
+    def _stop_clock(self) -> None:
+        if clock := self._leases.unlinked.pop(self, None):
+            clock.cancel()
+
+    def _note_answer(self, task: asyncio.Task[Any]) -> None:
+        if not task.cancelled():
+            task.exception()  # an error that nobody comes back for is no fault to log
+            if not self.tenure:
+                self._leases.trim()
+
+
+@dataclass(slots=True, eq=False)
+class Tenure:
+    """One link's hold on a lease."""
+
+    lease: Lease
+    hang_up: Callable[[], None]
+
+    @property
+    def current(self) -> bool:
+        return self.lease.tenure is self
+
+    def release(self) -> None:
+        if self.current:
+            self.lease.unlink()
+
+    async def answer(self, call: Call, operation: Operation[Any], carry_out: CarryOut) -> Any:
+        lease, request = self.lease, call.request or ""
+        if not self.current:  # a straggler, which the new link brings again
+            raise asyncio.CancelledError
+        if isinstance(operation, Export):  # its text goes to this link, ahead of the reply
+            return await carry_out(call, operation)
+        if request not in lease.requests:
+            if len(lease.requests) >= MAX_CALLS:
+                raise too_many_calls()
+            task = asyncio.create_task(carry_out(call, operation))
+            lease.keep(request, _Kept(call, operation.read_only, task))
+        return await asyncio.shield(lease.requests[request].task)
+
+
+def too_many_calls() -> Busy:
+    return Busy(
+        f"This client has {MAX_CALLS} calls in flight. Nothing ran.", "Let some of them end first."
+    )

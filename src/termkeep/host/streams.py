@@ -1,0 +1,20 @@
+"""Pipes to other processes. Standard library only."""
+
+import select
+import sys
+
+
+def uninterrupted(argv: list[str]) -> tuple[list[str], int]:
+    """The argv and creation flags for a child that may ask for a password but ignores Ctrl-C."""
+    if sys.platform == "win32":
+        return argv, 0x200  # CREATE_NEW_PROCESS_GROUP
+    return ["/bin/sh", "-c", 'trap "" INT; exec "$@"', "sh", *argv], 0
+
+
+def has_reader(descriptor: int) -> bool:
+    """False once nobody can read what is written here. Windows tells only on a write."""
+    if sys.platform == "win32":
+        return True
+    poller = select.poll()
+    poller.register(descriptor, 0)  # errors and hang-ups are always reported
+    return not poller.poll(0)
