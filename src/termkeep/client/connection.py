@@ -56,9 +56,7 @@ class Connection:
         """The next line, or nothing if the link has dropped."""
         return channel.receive() if (channel := self._channel) else b""
 
-    def call(
-        self, name: str, arguments: wire.Frame, on_text: OnText | None = None
-    ) -> wire.Frame:
+    def call(self, name: str, arguments: wire.Frame, on_text: OnText | None = None) -> wire.Frame:
         """The reply. An exception in this thread, such as Ctrl-C's, cancels the call."""
         inbox: SimpleQueue[Answer | None] = SimpleQueue()
         request = request_for(name, arguments, inbox.put)

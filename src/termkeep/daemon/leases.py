@@ -53,9 +53,9 @@ class Leases:
         self.by_token: dict[str, Lease] = {}
         self.unlinked: dict[Lease, asyncio.TimerHandle] = {}  # the longest so comes first
 
-    def take(self, token: str | None, caller: Caller) -> "Lease":
+    def take(self, token: str | None, caller: Caller, resent: Collection[str]) -> "Lease":
         """The lease of this token if it still stands, else a new one."""
-        return self.by_token.get(token or "") or Lease(self, caller)
+        return self.by_token.get(token or "") or Lease(self, caller, set(resent))
 
     def trim(self) -> None:
         sizes = {lease: lease.size for lease in self.unlinked}
@@ -71,10 +71,11 @@ leases_of = cache(Leases)
 
 
 class Lease:
-    def __init__(self, leases: Leases, caller: Caller) -> None:
+    def __init__(self, leases: Leases, caller: Caller, orphans: set[str]) -> None:
         self.token = secrets.token_hex(16)
         self.caller = caller
         self.requests: dict[str, _Kept] = {}
+        self.orphans = orphans  # first sent under another lease
         self.tenure: Tenure | None = None
         self._leases = leases
         self._claims = ExitStack()

@@ -98,7 +98,7 @@ class Session:
         call.tenure = self.tenure
         if (age := self.hello.resent.pop(request, None)) is not None:
             call.started -= age  # so that it keeps its deadline
-            call.orphaned = not (self.tenure and self.tenure.lease.token == self.hello.lease)
+            call.orphaned = not self.tenure or request in self.tenure.lease.orphans
         return call
 
     def _obey(self, frame: Control) -> bool:
@@ -127,7 +127,7 @@ async def open_session(
     try:
         session = Session(daemon, hello, await _caller(daemon, hello), reader, writer)
         if hello.remote:
-            lease = leases_of(daemon).take(hello.lease, session.caller)
+            lease = leases_of(daemon).take(hello.lease, session.caller, hello.resent)
             session.caller = lease.caller
             session.tenure = tenure = lease.hold(hello.resent.keys(), writer.transport.abort)
         yield session
