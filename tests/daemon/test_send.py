@@ -1,0 +1,165 @@
+"""`send` and `interrupt`: one call a step, with no patterns."""
+
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.programs import need
+
+from termkeep.api.errors import Exited
+
+
+def script(tk, source):
+    (tk.project / "script.py").write_text(textwrap.dedent(source))
+    return tk.run("main", "python3 script.py")
+
+
+@pytest.mark.parametrize("python", ["python3", "python3.13"])
+def test_a_repl_round_trip_has_no_echo_and_is_never_stale(tk, python):
+    tk.run("main", f"{need(python)} -q")
+    for number in range(30):
+        assert tk.send("main", f"{number} * 2").output == f"{number * 2}\n>>> "
+    assert tk.send("main", "7").output == "7\n>>> "
+    assert tk.send("main", "import time; time.sleep(0.3); 'woke'").output == "'woke'\n>>> "
+    assert tk.send("main", f"len('{'x' * 6000}')").output == "6000\n>>> "
+    assert tk.read("main").output == ""
+
+
+@pytest.mark.parametrize("repl", ["python3.13 -q", "ipython --no-banner"])
+def test_a_function_with_an_empty_line_is_defined_as_written(tk, repl):
+    need(repl.split()[0])
+    tk.run("main", repl)
+    function = "def f(x):\n    if x:\n        y = 1\n\n    return x + 1"
+    assert "def" not in tk.send("main", function).output
+    assert tk.send("main", "print(f(0), f(1))").output.startswith("1 2\n")
+
+
+def test_node(tk):
+    tk.run("main", need("node"))
+    assert tk.send("main", "[1, 2].length * 21").output == "42\n> "
+
+
+def test_debugging_in_pdb(tk):
+    stopped = script(
+        tk,
+        """
+        def mean(values):
+            total = sum(values)
+            return total / len(values)
+        breakpoint()
+        print(mean([1, 2, 6]))
+        """,
+    )
+    assert stopped.input.prompt == "(Pdb) "
+    assert tk.send("main", "break mean").output.startswith("Breakpoint 1")
+    assert "total = sum(values)" in tk.send("main", "continue").output
+    assert "return total" in tk.send("main", "next").output
+    assert tk.send("main", "p total").output == "9\n(Pdb) "
+    ended = tk.send("main", "continue")
+    assert (ended.why, ended.output, ended.exit_code) == ("done", "3.0\n", 0)
+
+
+def test_until_sees_the_output_and_not_the_echo(tk):
+    tk.start("main")
+    assert tk.send("main", "sleep 1; echo finished", until="finished").output == "finished\n"
+    tk.run("main", "python3 -q")
+    tk.send("main", "import time; time.sleep(0.5); print('finished')", timeout=0)
+    assert tk.wait(["main"], until="finished").output.startswith("finished")
+
+
+def test_a_command_sent_to_a_shell_has_its_code(tk):
+    tk.start("main")
+    reply = tk.send("main", "echo typed; (exit 3)")
+    assert (reply.why, reply.output, reply.exit_code) == ("done", "typed\n", 3)
+    assert tk.send("main", "").exit_code is None
+    assert tk.send("main", keys=["Up"]).input.prompt.endswith("echo typed; (exit 3)")
+
+
+def test_a_late_password_never_becomes_a_command(tk):
+    assert tk.run("main", "read -s -p 'Password: ' x").input.kind == "password"
+    tk.another("other").interrupt("main")
+    with pytest.raises(Exited, match="130"):
+        tk.send("main", "touch hunter2")
+    assert tk.send("main", "ls").output == ""
+
+
+def test_a_typed_password_is_in_no_reply_and_no_file(tk):
+    tk.run("main", "read -s -p 'Password: ' x; echo ${#x}")
+    assert tk.send("main", "correct horse").output == "13\n"
+    tk.call("daemon_restart")
+    assert not any(b"horse" in one.read_bytes() for one in tk.home.rglob("*") if one.is_file())
+
+
+def test_a_megabyte_and_a_long_line_arrive_whole(tk):
+    text = "".join(f"line {number:07} {'é' * 20}\n" for number in range(20_000)) + "y" * 6000
+    tk.run("main", "cat > copy")
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(tk.send, "main", text, timeout=100)
+        assert tk.run("other", "echo meanwhile").output == "meanwhile\n"
+        assert sending.result().why == "input"
+    assert tk.send("main", keys=["C-d"]).exit_code == 0
+    assert (tk.project / "copy").read_text("utf-8") == text + "\n"
+
+
+def test_enter_is_not_part_of_a_burst(tk):
+    script(
+        tk,
+        """
+        import os, select, tty
+        tty.setraw(0)
+        os.write(1, b"> ")
+        line = b""
+        while True:
+            burst = os.read(0, 1000)
+            while select.select([0], [], [], 0.005)[0]:
+                burst += os.read(0, 1000)
+            if burst == b"\\r":
+                break
+            line += burst
+            os.write(1, burst)
+        os.write(1, b"\\r\\nsubmitted " + line)
+        """,
+    )
+    assert tk.send("main", "hello").output.endswith("submitted hello")
+
+
+def test_the_enter_after_one_key_does_not_answer_the_next_question(tk):
+    tk.run("main", "read -n1 -p 'Go? ' a; echo; read -p 'Name: ' b; echo $a$b")
+    assert tk.send("main", "y").input.prompt == "Name: "
+    assert tk.send("main", "es").output == "yes\n"
+
+
+def test_a_program_that_was_not_asking_gets_a_second_of_quiet(tk):
+    tk.run("main", "echo busy; sleep 100", until="busy")
+    reply = tk.send("main", "anyone?")
+    assert (reply.why, reply.state, reply.output) == ("quiet", "running", "")
+
+
+def test_interrupt_spares_a_repl_and_its_variables(tk):
+    tk.run("main", "python3 -q")
+    tk.send("main", "x = 42")
+    tk.send("main", "exec('print(\"spin\" + \"ning\")\\nwhile True: pass')", until="spinning")
+    reply = tk.interrupt("main")
+    assert (reply.why, "KeyboardInterrupt" in reply.output) == ("input", True)
+    assert tk.send("main", "x").output == "42\n>>> "
+
+
+@pytest.mark.parametrize("job", ["sleep 100", "read x"])
+def test_interrupt_ends_a_job_that_ignores_int_and_term(tk, job):
+    tk.run("main", f"sh -c \"trap '' INT TERM; echo deaf; {job}\"", until="deaf")
+    reply = tk.interrupt("main")
+    assert (reply.why, reply.exit_code) == ("done", 137)
+    assert tk.run("main", "echo alive").output == "alive\n"
+
+
+def test_interrupt_gets_past_input_that_is_never_read(tk):
+    tk.run("main", "echo busy; sleep 100", until="busy")
+    tk.send("main", "touch leaked\n" * 50_000, timeout=0)
+    assert tk.interrupt("main").exit_code == 130
+    assert tk.run("main", "ls").output == ""
+
+
+def test_interrupt_with_a_signal_sends_just_that(tk):
+    tk.start("dev", "trap 'echo reloaded' HUP; echo up; while :; do sleep 0.05; done", until="up")
+    assert tk.interrupt("dev", signal="hup").state == "running"
+    assert tk.another("other").wait(["dev"], until="reloaded").why == "match"
