@@ -88,13 +88,13 @@ def test_a_query_gets_one_answer(tk, query, answer):
 
 
 def test_no_reply_shows_half_of_a_synchronised_redraw(tk):
-    draw = r"printf '\033[?1049h\033[?2026hfirst half'; sleep 0.3; printf ', second\033[?2026l'"
+    draw = r"printf '\033[?1049h\033[H\033[?2026hfirst half'; sleep 0.3; printf ', second\033[?2026l'"
     reply = tk.run("main", f"{draw}; sleep 100", until="first half")
     assert reply.screen == "first half, second"
 
 
 def test_until_sees_changed_rows_and_not_the_old_screen(tk):
-    draw = r"stty -echo; printf '\033[?1049hready\n'; read; sleep 0.3; echo ready again; sleep 100"
+    draw = r"stty -echo; printf '\033[?1049h\033[Hready\n'; read; sleep 0.3; echo ready again; sleep 100"
     tk.run("main", draw, until="ready")
     assert tk.send("main", "", until="ready").screen == "ready\nready again"
     assert tk.wait(["main"], until="ready", timeout=0.2).why == "timeout"

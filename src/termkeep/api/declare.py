@@ -25,12 +25,14 @@ class Param:
         positional: bool,
         choices: tuple[str, ...],
         bounds: tuple[float, float] | None,
+        binary: bool,
     ) -> None:
         self.help = help
         self.default = default
         self.positional = positional
         self.choices = choices
         self.bounds = bounds
+        self.binary = binary  # it may hold NUL, which no command, path or variable can
 
     @property
     def required(self) -> bool:
@@ -50,9 +52,10 @@ def param(
     kw_only: bool = True,
     choices: tuple[str, ...] = (),
     bounds: tuple[float, float] | None = None,
+    binary: bool = False,
 ) -> Any:
     """Declare a field. With `kw_only=False` it is positional, in Python and on the command line."""
-    return Param(help, default, not kw_only, choices, bounds)
+    return Param(help, default, not kw_only, choices, bounds, binary)
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(param,))

@@ -77,7 +77,7 @@ class Exec(WithOutput):
         "Variables to set. A value of `secret:NAME` passes a secret.", default=None
     )
     stdin: str | None = param(
-        "Its standard input. On the command line, `-` passes termkeep's own.", default=None
+        "Its standard input. On the command line, `-` passes termkeep's own.", default=None, binary=True
     )
     kill_after: float | None = param(
         "End the command and all that it started after this many seconds.",
@@ -126,7 +126,7 @@ class Send(WithConditions):
     """
 
     terminal: str = param(TERMINAL, kw_only=False)
-    text: str | None = param("Text to type.", default=None, kw_only=False)
+    text: str | None = param("Text to type.", default=None, binary=True, kw_only=False)
     keys: list[str] | None = param("Keys to press after the text.", default=None)
     enter: bool | None = param(
         "Press Enter last. On by default, unless there are keys or mouse.", default=None

@@ -37,7 +37,12 @@ def _convert(param: Param, value: Any) -> Any:
     except (ValueError, RecursionError) as error:
         choices = f" One of: {', '.join(param.choices)}." if param.choices else ""
         raise InvalidArgs(f"Bad `{param.name}`: {error}.", param.help + choices) from None
-    if _size(value) > MAX_INPUT:
+    data = to_bytes("".join(_texts(value)))
+    if b"\0" in data and not param.binary:
+        raise InvalidArgs(
+            f"`{param.name}` holds a NUL character.", "Pass such bytes as `stdin` of `exec`."
+        )
+    if len(data) > MAX_INPUT:
         raise TooLarge(
             f"`{param.name}` is larger than {MAX_INPUT // MIB} MiB.",
             "Put it in a file and name that instead.",
@@ -71,9 +76,7 @@ def _text(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, int | float) else value
 
 
-def _size(value: Any) -> int:
+def _texts(value: Any) -> list[str]:
     if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        return sum(map(_size, value))
-    return len(to_bytes(value)) if isinstance(value, str) else 0
+        return [*value, *value.values()]
+    return value if isinstance(value, list) else [value] if isinstance(value, str) else []

@@ -34,10 +34,10 @@ class Caller:
         return os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path)))
 
     def directory(self, path: str) -> str:
-        found = self.path(path) if "\0" not in path else ""
+        found = self.path(path)
         if not os.path.isdir(found):
             raise InvalidArgs(
-                f"The directory {found or path!r} does not exist.",
+                f"The directory {found!r} does not exist.",
                 "Create it, or give another cwd.",
             )
         return found

@@ -32,11 +32,11 @@ async def login_environment(env: dict[str, str]) -> dict[str, str]:
 
 
 async def environment(caller: Caller, extra: dict[str, str], cwd: str) -> dict[str, str]:
-    for name, value in extra.items():
-        if not name or "=" in name or "\0" in name + value:
+    for name in extra:
+        if not name or "=" in name:
             raise InvalidArgs(
                 f"{name[:100]!r} cannot be set as a variable.",
-                "A name has no `=`, and neither a name nor a value has a NUL character.",
+                "Use a name without `=`."
             )
     env = {name: value for name, value in caller.env.items() if name not in _WITHHELD}
     if system.has_bare_path(env):
@@ -50,7 +50,7 @@ async def environment(caller: Caller, extra: dict[str, str], cwd: str) -> dict[s
 def find_shell(caller: Caller, name: str | None, env: dict[str, str]) -> str:
     name = name or caller.settings.shell or system.default_shell(env)
     wanted = caller.path(name) if os.path.dirname(name) else name
-    found = "\0" not in name and shutil.which(wanted, path=env.get("PATH"))
+    found = shutil.which(wanted, path=env.get("PATH"))
     if not found:
         raise SpawnFailed(
             f"The shell {name[:200]!r} was not found.",

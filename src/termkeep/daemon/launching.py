@@ -7,7 +7,7 @@ import shlex
 import time
 from dataclasses import dataclass
 
-from termkeep.api.errors import InvalidArgs, SpawnFailed, TooManyTerminals
+from termkeep.api.errors import SpawnFailed, TooManyTerminals
 from termkeep.api.wire import to_bytes
 from termkeep.core.commands import MAX_KEPT_TEXT, Shell
 from termkeep.daemon.call import Call
@@ -34,8 +34,6 @@ class Plan:
 
 
 async def plan(call: Call, program: Program, extra_env: dict[str, str]) -> Plan:
-    if "\0" in "".join([program.command or "", *(program.args or ())]):
-        raise InvalidArgs("A command cannot hold a NUL character.", "Pass such bytes as `stdin`.")
     cwd = call.caller.directory(program.cwd or ".")
     env = await environment(call.caller, await call.registry.vault.resolve(extra_env), cwd)
     shell = find_shell(call.caller, program.shell, env) if program.args is None else None

@@ -88,4 +88,4 @@ class Output:
             viewer(data)
 
     def _checkpoint(self) -> tuple[int, int, bytes]:
-        return self.screen.cols, self.screen.rows, self.screen.snapshot()
+        return self.screen.cols, self.screen.rows, self.screen.snapshot(checkpoint=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from termkeep.api.replies import Highlight, Input, Reply, Why
 from termkeep.core.commands import Command
-from termkeep.core.readers import Range, Reader, row_hash, without
+from termkeep.core.readers import Range, Reader, row_hash, within, without
 from termkeep.daemon.call import Call
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Watch
@@ -14,6 +14,7 @@ from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking
 from termkeep.store.transcript import Excerpt
 
+_PAINT_SEARCH = 64 * 1024
 _INLINE = 128 * 1024  # more bytes than this are rendered off the loop
 _CERTAINLY_TEXT = 16 * 1024
 _REDRAW_PAUSE, _REDRAW_TIME, _SYNCHRONIZED_TIME = 0.015, 0.15, 1.0
@@ -50,6 +51,25 @@ async def settle(terminal: Terminal) -> None:
         )
 
 
+def painting_since(terminal: Terminal, asked: Input | None) -> int | None:
+    """Where a full-screen program took over the main screen, as `dialog` and `top` do.
+
+    They are known by switching the cursor keys, which line editors alone have in common with them.
+    """
+    command = terminal.shell.command if terminal.live else None
+    if not command or terminal.full_screen or (asked and asked.kind != "keys"):
+        return None
+    modes = terminal.pty.modes() if terminal.pty else None
+    if not (terminal.output.screen.application_keys and modes and not modes.canonical):
+        return None
+    start, stop = command.span(terminal.log.end)
+    for since in (max(start, stop - _PAINT_SEARCH), start):
+        found = terminal.log.read(since, min(stop, since + _PAINT_SEARCH)).rfind(b"\x1b[?1h")
+        if found >= 0:
+            return since + found
+    return None
+
+
 def describe_input(terminal: Terminal, asking: Asking | None) -> Input | None:
     if not asking:
         return None
@@ -79,11 +99,14 @@ async def deliver(
     peek: bool = False,
 ) -> Reply:
     """Put the text of `ranges` into the reply, and mark it read."""
-    shown = ranges if raw else without(ranges, terminal.output.echoes.spans())
+    echoes = [] if raw else terminal.output.echoes.spans()
+    painted = None if raw or reply.screen is None else painting_since(terminal, reply.input)
+    shown = without(within(ranges, 0, terminal.log.end if painted is None else painted), echoes)
     final = reply.state in ("exited", "ready")
-    budget, floor = call.max_bytes(max_bytes), shown[0][0] if shown else 0
-    # A line that began before the range matters only to a reader who was given its beginning.
-    floor = floor if reply.new else min(floor, terminal.record.launch_offset)
+    budget, first = call.max_bytes(max_bytes), shown[0][0] if shown else 0
+    # A redraw delivers earlier lines again, but none from before the launch or an echo.
+    bounds = (0, terminal.record.launch_offset, *(stop for _, stop in echoes))
+    floor = max(bound for bound in bounds if bound <= first)
     excerpt = await render(
         sum(stop - start for start, stop in shown),
         lambda: terminal.output.transcript.excerpt(
@@ -127,7 +150,7 @@ async def status(
     if why != "done" and not (why == "input" and asking):
         asking = terminal.asking()
     record, shell = terminal.record, terminal.shell
-    command = command or terminal.ledger.latest
+    command = command or shell.command
     exit_code = command.exit_code if command else None
     if why == "shell":
         exit_code = None
@@ -135,7 +158,9 @@ async def status(
         exit_code = record.exit_code
     if command and command.cut_short and terminal.live and why == "done":
         call.notes.append("the inner shell has ended")
-    selects = terminal.live and (terminal.full_screen or (asking and asking.kind == "keys"))
+    asked = describe_input(terminal, asking)
+    full_screen = terminal.full_screen or painting_since(terminal, asked) is not None
+    selects = terminal.live and (full_screen or (asked and asked.kind == "keys"))
     call.reader(terminal).saw = terminal.front
     return Reply(
         terminal=record.name,
@@ -145,8 +170,8 @@ async def status(
         why=why,
         exit_code=exit_code,
         output="",
-        input=describe_input(terminal, asking),
-        screen=terminal.output.screen.text() if terminal.full_screen else None,
+        input=asked,
+        screen=terminal.output.screen.text() if full_screen else None,
         highlights=highlights(terminal) if selects else [],
         ports=ports,
         command=command.number if command else None,

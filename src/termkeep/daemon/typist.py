@@ -7,7 +7,7 @@ import time
 
 from termkeep.api.errors import Busy
 from termkeep.api.limits import MAX_INPUT
-from termkeep.api.wire import to_bytes
+from termkeep.api.wire import to_bytes, to_text
 from termkeep.core.echo import squeeze
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import until
@@ -15,8 +15,11 @@ from termkeep.host.interface import Asking
 
 _TAKE_TIME = 0.25  # for a program that was asking to take a piece of input
 _KEY_TIME = 0.03
+_DRAW_TIME = 2.0
 # Programs tell a typed Enter from a pasted one, and Esc from Alt, by a pause before the next byte.
 _PAUSE = 0.05
+_LONG_LINE = 100
+_PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
 
 
 class Typist:
@@ -24,9 +27,11 @@ class Typist:
 
     def __init__(self, terminal: Terminal, who: str, deadline: float) -> None:
         self.asked: Asking | None = terminal.asking(at_prompt=True)
+        self._password = bool(self.asked and self.asked.kind == "password")
         self._terminal = terminal
         self._who = who
         self._deadline = deadline
+        self._patience = min(deadline, time.monotonic() + _DRAW_TIME)
         self._front = terminal.front
         self._prompt = terminal.output.screen.before_cursor()
         modes = terminal.pty.modes() if terminal.pty else None
@@ -34,8 +39,7 @@ class Typist:
         self._kernel_echoes = bool(modes and modes.echo)
         terminal.output.echoes.forget()
 
-    async def text(self, text: str, paste: bool | None, enter: bool, hidden: bool) -> None:
-        """Type text, and Enter after it. `hidden` text is a password: nothing of it is kept."""
+    async def text(self, text: str, paste: bool | None, enter: bool) -> None:
         terminal, screen = self._terminal, self._terminal.output.screen
         if terminal.pty and terminal.pty.unwritten > MAX_INPUT:
             raise Busy(
@@ -43,20 +47,21 @@ class Typist:
                 "`wait` for it, or `interrupt` it, which drops that input.",
             )
         lines = re.sub(r"\r\n?", "\n", text)
-        if screen.bracketed_paste and ("\n" in lines if paste is None else paste):
+        if paste is None:
+            # Line editors redraw for every key, which takes seconds on a long line.
+            paste = "\n" in lines or (len(lines) > _LONG_LINE and not terminal.full_screen)
+        if paste and screen.bracketed_paste:
             # A REPL takes Enter after an indented line as a wish to add another.
-            block = enter and not terminal.full_screen and lines.rpartition("\n")[2][:1].isspace()
+            block = enter and not terminal.full_screen and re.search(r"\n[ \t].*\Z", lines)
             data = screen.encode_paste(lines + "\n" if block else lines)
         else:
             data = to_bytes(text if self._canonical else lines.replace("\n", "\r"))
 
         start = terminal.log.end
-        echoes = self._kernel_echoes or not self._canonical
-        if echoes and not hidden and terminal.shell.phase != "ready" and not terminal.full_screen:
-            terminal.output.echoes.expect(start, lines, self._prompt, self._kernel_echoes)
+        self._expect_echo(lines)
         if not enter:
             terminal.type(data, self._who)
-        elif self._canonical or hidden or not data:
+        elif self._canonical or self._password or not data:
             terminal.type(data + b"\r", self._who)
         else:
             terminal.type(data, self._who)
@@ -64,6 +69,8 @@ class Typist:
 
     async def keys(self, keys: list[bytes]) -> None:
         """Press keys one at a time, as many programs take one read for one key."""
+        if _PLAIN_KEYS.fullmatch(typed := b"".join(keys)):
+            self._expect_echo(to_text(typed).removesuffix("\r").replace("\r", "\n"))
         for number, key in enumerate(keys, 1):
             if not self._still_there():
                 return
@@ -85,8 +92,18 @@ class Typist:
             asking = terminal.asking(at_prompt=True)
             return bool(asking) or not self._still_there()
 
-        await until(terminal.listeners, wants_more, time.monotonic() + seconds, recheck=0.001)
+        # One that was asking and is now drawing is still taking it.
+        while not await until(terminal.listeners, wants_more, time.monotonic() + seconds, 0.001):
+            if not self.asked or terminal.quiet > seconds / 2 or time.monotonic() > self._patience:
+                break
         return asking
+
+    def _expect_echo(self, text: str) -> None:
+        terminal = self._terminal
+        if self._password or terminal.shell.phase == "ready" or terminal.full_screen:
+            return
+        if self._kernel_echoes or not self._canonical:
+            terminal.output.echoes.expect(terminal.log.end, text, self._prompt, self._kernel_echoes)
 
     async def _enter_after(self, text: str, start: int) -> None:
         terminal = self._terminal
@@ -95,7 +112,8 @@ class Typist:
         last_line = squeeze(text.rpartition("\n")[2])[-20:]
         drawn = terminal.log.end > start and line.endswith(last_line)
         pasted_or_one_line = "\n" not in text or terminal.output.screen.bracketed_paste
-        if asking and asking.kind == "line" and drawn:
+        kinds = {one.kind for one in (asking, self.asked) if one}
+        if asking and "line" in kinds and drawn and not terminal.full_screen:
             if self.asked and pasted_or_one_line and terminal.shell.phase == "running":
                 terminal.output.echoes.confirm(start, terminal.log.end, text)
         else:

@@ -66,6 +66,10 @@ class Screen:
         return self._engine.mode(2004)
 
     @property
+    def application_keys(self) -> bool:
+        return self._engine.mode(1)
+
+    @property
     def synchronizing(self) -> bool:
         """Whether the program has said that it is in the middle of a redraw."""
         return self._engine.mode(2026)

@@ -38,7 +38,7 @@ async def handle(call: Call, read: Read) -> Reply:
     terminal.drain()
     await settle(terminal)
     command = None if read.command is None else terminal.ledger.command(read.command)
-    reply = await status(call, terminal, None, command)
+    reply = await status(call, terminal, None, command or terminal.ledger.latest)
     if not looks_back and read.since is None:
         ranges = reader.unread(log.end)
         return await deliver(call, terminal, reply, ranges, read.max_bytes, read.raw, read.peek)

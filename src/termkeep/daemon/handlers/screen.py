@@ -35,8 +35,9 @@ async def handle(call: Call, operation: Screen) -> ScreenReply:
 
         def picture() -> bytes:
             from termkeep.core.picture import draw_png  # Pillow is slow to load
+            from termkeep.host.fonts import fallback_fonts
 
-            return draw_png(cells, operation.width, operation.height)
+            return draw_png(cells, operation.width, operation.height, fallback_fonts())
 
         png = await asyncio.to_thread(picture)
     if operation.output is not None:

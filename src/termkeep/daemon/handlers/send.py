@@ -111,13 +111,12 @@ async def _type(
     clicks = screen.encode_mouse(mouse) if mouse else []
     enter = not (keys or mouse) if send.enter is None else send.enter
     text = secret or send.text or ""
-    hidden = bool(typist.asked and typist.asked.kind == "password")
     if not (keys or mouse):
         lines = ("\n" if enter else "").join([text] * send.repeat)
-        await typist.text(lines, False if send.repeat > 1 else send.paste, enter, hidden)
+        await typist.text(lines, False if send.repeat > 1 else send.paste, enter)
         return
     if text:
-        await typist.text(text, send.paste, False, hidden)
+        await typist.text(text, send.paste, False)
         await typist.taken(0.05)
     presses = (screen.encode_keys(keys) + clicks) * send.repeat
     await typist.keys(presses + screen.encode_keys([ENTER] * enter))

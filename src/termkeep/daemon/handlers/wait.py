@@ -67,6 +67,7 @@ class _Unread(Watch):
     def __init__(self, call: Call, terminal: Terminal, conditions: Conditions) -> None:
         self.reader = call.reader(terminal)
         super().__init__(terminal, conditions, self._unread)
+        self.command = terminal.ledger.latest
         self.old_rows &= set(self.reader.told_rows)
 
     def _unread(self) -> list[Range]:

@@ -43,6 +43,8 @@ def weigh(seen: Evidence, scene: Scene, modes: Modes) -> Verdict | None:
         return _weigh_plain_read(seen, scene, modes, cue)
     beat = seen.timeout if seen.timeout and seen.timeout < _IDLE_TIMEOUT else 0
     if not modes.canonical:
+        if beat and not scene.answered:
+            return Verdict(False, _ESCAPE)  # it may be waiting for the rest of a key or a burst
         if scene.alternate_screen:
             return _weigh_full_screen(seen, scene, beat)
         editing = cue is Cue.COMMAND or (scene.bracketed_paste and scene.prompt)
@@ -63,8 +65,6 @@ def _weigh_plain_read(seen: Evidence, scene: Scene, modes: Modes, cue: Cue) -> V
 
 
 def _weigh_full_screen(seen: Evidence, scene: Scene, beat: float) -> Verdict:
-    if beat and not scene.answered:
-        return Verdict(False, _ESCAPE)
     if seen.busy or not seen.main_thread:
         return Verdict(False, SETTLE)  # another thread may be drawing
     return Verdict(scene.cursor_visible and not beat and not seen.serving, 0)
