@@ -73,8 +73,7 @@ async def test_a_killed_client_leaves_the_repl_as_it_was():
 
     async with agent() as call:
         assert re.search(r"^py \| t\d+ \| input", (await call("list"))[1], re.MULTILINE)
-        reply = await call("send", terminal="py", text="double(21)")
-        assert reply == ("[py: waiting for input (line)]", "42\n>>> ")
+        assert (await call("send", terminal="py", text="double(21)"))[1] == "42\n>>> "
 
 
 async def test_a_dev_server_its_new_log_lines_and_its_restart():

@@ -106,6 +106,8 @@ class _ByKernel(_Expected):
         found = self._due[line] > 0
         if found:
             self._due[line] -= 1
+        elif self.lines[0] and self.lines[0] in line:
+            self._due[self.lines[0]] -= 1  # it ran into other output, and will not come again
         while self.lines and not self._due[self.lines[0]]:
             self.lines.popleft()
         self._misses = 0 if found else self._misses + 1

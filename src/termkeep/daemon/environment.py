@@ -57,3 +57,14 @@ def find_shell(caller: Caller, name: str | None, env: dict[str, str]) -> str:
             "Give `shell` as a name on PATH, such as bash, zsh or fish, or as a path.",
         )
     return found
+
+
+def check_program(name: str, cwd: str, env: dict[str, str]) -> None:
+    """The keeper would find out too, but by then `replace` has ended what ran before."""
+    folders = (os.path.join(cwd, folder) for folder in os.get_exec_path(env))
+    wanted = os.path.join(cwd, name) if os.path.dirname(name) else name
+    if not shutil.which(wanted, path=os.pathsep.join(folders)):
+        raise SpawnFailed(
+            f"The program {name[:200]!r} was not found, or is not executable.",
+            "With `args`, `command` is just the program; leave `args` out for a shell line.",
+        )

@@ -11,7 +11,7 @@ from termkeep.api.errors import SpawnFailed, TooManyTerminals
 from termkeep.api.wire import to_bytes
 from termkeep.core.commands import MAX_KEPT_TEXT, Shell
 from termkeep.daemon.call import Call
-from termkeep.daemon.environment import environment, find_shell
+from termkeep.daemon.environment import check_program, environment, find_shell
 from termkeep.daemon.terminal import Terminal
 from termkeep.host.interface import Launch
 from termkeep.shells import dialect_for, one_shot
@@ -37,6 +37,8 @@ async def plan(call: Call, program: Program, extra_env: dict[str, str]) -> Plan:
     cwd = call.caller.directory(program.cwd or ".")
     env = await environment(call.caller, await call.registry.vault.resolve(extra_env), cwd)
     shell = find_shell(call.caller, program.shell, env) if program.args is None else None
+    if shell is None:
+        check_program(program.command or "", cwd, env)
     program.cwd, program.env_names = cwd, list(extra_env)
     return Plan(program, cwd, env, shell, extra_env)
 

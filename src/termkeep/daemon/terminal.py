@@ -232,6 +232,7 @@ class Terminal:
             self._later(_BURST_PAUSE, self._notify)
 
     def _on_mark(self, mark: Mark) -> None:
+        self.output.echoes.forget()
         if mark.kind == "feed" and self.payload:
             payload, self.payload = self.payload, b""
             self.write(payload)

@@ -50,7 +50,7 @@ class Typist:
         if paste is None:
             # Line editors redraw for every key, which takes seconds on a long line.
             paste = "\n" in lines or (len(lines) > _LONG_LINE and not terminal.full_screen)
-        if paste and screen.bracketed_paste:
+        if pasted := paste and screen.bracketed_paste:
             # A REPL takes Enter after an indented line as a wish to add another.
             block = enter and not terminal.full_screen and re.search(r"\n[ \t].*\Z", lines)
             data = screen.encode_paste(lines + "\n" if block else lines)
@@ -65,7 +65,7 @@ class Typist:
             terminal.type(data + b"\r", self._who)
         else:
             terminal.type(data, self._who)
-            await self._enter_after(lines, start)
+            await self._enter_after(lines, start, pasted)
 
     async def keys(self, keys: list[bytes]) -> None:
         """Press keys one at a time, as many programs take one read for one key."""
@@ -105,16 +105,15 @@ class Typist:
         if self._kernel_echoes or not self._canonical:
             terminal.output.echoes.expect(terminal.log.end, text, self._prompt, self._kernel_echoes)
 
-    async def _enter_after(self, text: str, start: int) -> None:
+    async def _enter_after(self, text: str, start: int, pasted: bool) -> None:
         terminal = self._terminal
         asking = await self.taken(_TAKE_TIME if self.asked else _KEY_TIME)
         line = squeeze(terminal.output.screen.before_cursor())
         last_line = squeeze(text.rpartition("\n")[2])[-20:]
-        drawn = terminal.log.end > start and line.endswith(last_line)
-        pasted_or_one_line = "\n" not in text or terminal.output.screen.bracketed_paste
+        drawn = terminal.log.end > start and (pasted or line.endswith(last_line))
         kinds = {one.kind for one in (asking, self.asked) if one}
         if asking and "line" in kinds and drawn and not terminal.full_screen:
-            if self.asked and pasted_or_one_line and terminal.shell.phase == "running":
+            if self.asked and (pasted or "\n" not in text) and terminal.shell.phase == "running":
                 terminal.output.echoes.confirm(start, terminal.log.end, text)
         else:
             await asyncio.sleep(_PAUSE)
