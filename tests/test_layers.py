@@ -39,7 +39,11 @@ def test_imports_point_down():
 
 def test_platform_checks_are_in_host_alone():
     check = re.compile(r"sys\.platform|os\.name\b|platform\.system")
-    found = {path.relative_to(SOURCE).parts[0] for path in SOURCE.rglob("*.py") if check.search(path.read_text("utf-8"))}
+    found = {
+        path.relative_to(SOURCE).parts[0]
+        for path in SOURCE.rglob("*.py")
+        if check.search(path.read_text("utf-8"))
+    }
     assert found == {"host"}
 
 
@@ -49,7 +53,9 @@ def test_the_cli_and_the_relay_import_the_standard_library_only():
         "import termkeep.cli.main, termkeep.cli.operations, termkeep.mcp.relay;"
         "print(*set(sys.modules) - before)"
     )
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
     packages = {name.partition(".")[0] for name in loaded.stdout.split()}
     assert packages - sys.stdlib_module_names == {"termkeep"}
     assert packages.isdisjoint({"asyncio", "dataclasses", "subprocess", "ssl", "logging"})

@@ -9,7 +9,6 @@ import pytest
 from support.harness import TERMKEEP
 from support.programs import need
 
-from termkeep.api.management import MANAGEMENT
 from termkeep.api.operations import OPERATIONS
 from termkeep.version import __version__
 
@@ -37,7 +36,12 @@ def test_output_status_and_exit_code_go_their_own_ways(tk):
 def test_an_error_is_json_on_stderr(tk, argv, code):
     done = tk.cli(*argv, "--json")
     error = json.loads(done.stderr)["error"]
-    assert (done.returncode, done.stdout, error["code"], bool(error["hint"])) == (125, "", code, True)
+    assert (done.returncode, done.stdout, error["code"], bool(error["hint"])) == (
+        125,
+        "",
+        code,
+        True,
+    )
 
 
 def test_commands_and_stdin_come_through_a_pipe_unchanged(tk):
@@ -47,7 +51,9 @@ def test_commands_and_stdin_come_through_a_pipe_unchanged(tk):
 
 
 def test_programs_lists_and_values_that_look_like_options(tk):
-    tk.cli("start", "a", "--env", "X=1=2", "--env", "Y=", "--", "sh", "-c", "echo $X$Y $0", "--json")
+    tk.cli(
+        "start", "a", "--env", "X=1=2", "--env", "Y=", "--", "sh", "-c", "echo $X$Y $0", "--json"
+    )
     assert tk.read("a").output == "1=2 --json\n"
     tk.cli("start", "cat", "stty -echo; cat")
     assert tk.cli("send", "cat", "-n", "--until", "--*n\n").stdout == "-n\n"
@@ -58,13 +64,18 @@ def test_programs_lists_and_values_that_look_like_options(tk):
 
 def test_readers_are_named(tk):
     tk.cli("run", "main", "echo hi")
-    assert (tk.cli("read", "main").stdout, tk.cli("read", "main", "--reader", "x").stdout) == ("", "hi\n")
+    assert (tk.cli("read", "main").stdout, tk.cli("read", "main", "--reader", "x").stdout) == (
+        "",
+        "hi\n",
+    )
 
 
 def test_follow_streams_until_the_exit(tk):
     os.mkfifo("go")
     tk.start("job", "echo first; cat go; seq 300000", timeout=0)
-    with subprocess.Popen([TERMKEEP, "read", "job", "--follow"], stdout=subprocess.PIPE) as follower:
+    with subprocess.Popen(
+        [TERMKEEP, "read", "job", "--follow"], stdout=subprocess.PIPE
+    ) as follower:
         assert follower.stdout.readline() == b"first\n"
         Path("go").write_text("second\n")
         assert follower.stdout.read().split() == [b"second", *(b"%d" % n for n in range(1, 300001))]
@@ -72,7 +83,9 @@ def test_follow_streams_until_the_exit(tk):
 
 
 def test_a_closed_pipe_is_quiet(tk):
-    done = subprocess.run(f"'{TERMKEEP}' exec 'seq 500000' | head -1", shell=True, capture_output=True)
+    done = subprocess.run(
+        f"'{TERMKEEP}' exec 'seq 500000' | head -1", shell=True, capture_output=True
+    )
     assert (done.stdout, done.stderr) == (b"1\n", b"")
 
 
@@ -87,11 +100,11 @@ def test_tables_have_colour_on_a_terminal_and_never_a_programs_control_character
 
 def test_help_has_every_option_and_an_example_and_starts_nothing(tk):
     overview = tk.cli("--help").stdout
-    for name, operation in (OPERATIONS | MANAGEMENT).items():
-        assert name.partition("_")[0] in overview
-        text = tk.cli(*name.split("_"), "--help").stdout
+    for name, operation in OPERATIONS.items():
+        assert name in overview
+        text = tk.cli(name, "--help").stdout
         assert all(example in text for example in operation.examples) and "--json" in text
-        assert all(one.replace("_", "-") in text for one in operation.params if one != "value")
+        assert all(one.replace("_", "-") in text for one in operation.params)
     assert tk.cli("--version").stdout == f"termkeep {__version__}\n"
     assert tk.cli_json("daemon", "status")["running"] is False
 
@@ -101,7 +114,7 @@ def test_daemon_stop_ends_terminals_and_keeps_their_output(tk):
     assert tk.cli_json("daemon", "status").keys() >= {"pid", "keeper_pid", "version"}
     assert tk.cli("daemon", "stop").returncode == 0
     assert tk.cli_json("daemon", "status")["running"] is False
-    again = tk.cli_json("read", "main", "--since", "0")
+    again = tk.cli_json("read", "main", "--command", "1")
     assert (again["state"], again["output"]) == ("exited", "said\n")
 
 
@@ -111,8 +124,8 @@ def test_export(tk):
     assert tk.cli("export", "main").stdout == "bold\ntwo\n"
     assert tk.cli("export", "main", "--command", "-1").stdout == "two\n"
     tk.cli("export", "main", "--format", "asciicast", "--output", "demo.cast")
-    played = tk.exec(f"{need('asciinema')} play demo.cast")
-    assert played.exit_code == 0 and "bold" in tk.screen(played.terminal).text
+    tk.start("player", need("asciinema"), args=["play", "demo.cast"], until="^two")
+    assert "bold" in tk.screen("player").text
     assert tk.cli("export", "nosuch", "--output", "demo.cast").returncode == 125
     assert Path("demo.cast").stat().st_size > 0
 
@@ -141,7 +154,9 @@ def test_a_bad_setting_names_the_file_the_key_and_the_fix(tk, text, mentions):
     (tk.home / "config.toml").write_text(text)
     for done in (tk.cli("list"), tk.cli("doctor")):
         assert done.returncode
-        assert all(one in done.stdout + done.stderr for one in [str(tk.home / "config.toml"), *mentions])
+        assert all(
+            one in done.stdout + done.stderr for one in [str(tk.home / "config.toml"), *mentions]
+        )
     (tk.home / "config.toml").unlink()
     assert tk.run("main", "echo alive").output == "alive\n"
 

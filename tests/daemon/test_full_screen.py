@@ -88,7 +88,9 @@ def test_a_query_gets_one_answer(tk, query, answer):
 
 
 def test_no_reply_shows_half_of_a_synchronised_redraw(tk):
-    draw = r"printf '\033[?1049h\033[H\033[?2026hfirst half'; sleep 0.3; printf ', second\033[?2026l'"
+    draw = (
+        r"printf '\033[?1049h\033[H\033[?2026hfirst half'; sleep 0.3; printf ', second\033[?2026l'"
+    )
     reply = tk.run("main", f"{draw}; sleep 100", until="first half")
     assert reply.screen == "first half, second"
 

@@ -60,9 +60,13 @@ def test_raw_keeps_escapes(tk):
     assert tk.read(name, since=0, raw=True).output == "\x1b[31mred\x1b[0m\r\n"
 
 
-@pytest.mark.parametrize(("size", "page"), [(5_000_000, 999_983), (5_000_000, 8191), (3000, 1), (3000, 5)])
+@pytest.mark.parametrize(
+    ("size", "page"), [(5_000_000, 999_983), (5_000_000, 8191), (3000, 1), (3000, 5)]
+)
 def test_pages_join_into_the_whole(tk, size, page):
-    chosen = random.Random(page).choices(["é", "漢字", "😀", "a", "word ", "\t", "\n"], k=size * 2 // 5)
+    chosen = random.Random(page).choices(
+        ["é", "漢字", "😀", "a", "word ", "\t", "\n"], k=size * 2 // 5
+    )
     (tk.project / "text").write_text(text := "".join(chosen), "utf-8")
     name = tk.exec("cat text", max_bytes=100).terminal
     pages, offset, more = [], 0, True

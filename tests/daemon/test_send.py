@@ -138,7 +138,7 @@ def test_a_program_that_was_not_asking_gets_a_second_of_quiet(tk):
 def test_interrupt_spares_a_repl_and_its_variables(tk):
     tk.run("main", "python3 -q")
     tk.send("main", "x = 42")
-    tk.send("main", "exec('print(\"spin\" + \"ning\")\\nwhile True: pass')", until="spinning")
+    tk.send("main", 'exec(\'print("spin" + "ning")\\nwhile True: pass\')', until="spinning")
     reply = tk.interrupt("main")
     assert (reply.why, "KeyboardInterrupt" in reply.output) == ("input", True)
     assert tk.send("main", "x").output == "42\n>>> "

@@ -67,8 +67,7 @@ def test_what_ended_while_the_daemon_was_away_has_its_code(tk):
 def test_an_end_mark_lost_in_the_crash_costs_neither_the_code_nor_the_shell(tk):
     os.mkfifo("go")
     started = tk.run("main", "echo began; cat go; (exit 3)", until="began\n")
-    tk.call("daemon_restart")
-    tk.list()
+    restart(tk)
     # A copy of the home as it is now, put back later, loses all that was read in between.
     daemon, keeper = (psutil.Process(tk.status()[key]) for key in ("pid", "keeper_pid"))
     log, saved = tk.home / "terminals" / started.id / "log", tk.project / "saved"
@@ -96,15 +95,16 @@ def test_an_end_mark_lost_in_the_crash_costs_neither_the_code_nor_the_shell(tk):
 def test_a_restart_in_a_flood_loses_no_byte(tk):
     tk.start("flood", "seq 1500000", until="^1000$", max_bytes=100)
     for _ in range(3):
-        tk.call("daemon_restart")
-        tk.list()
+        restart(tk)
     tk.wait(["flood"], max_bytes=100)
     whole = tk.read("flood", since=0)
     assert whole.gaps == [] and whole.output.split() == [str(n) for n in range(1, 1500001)]
 
 
 def test_fifty_kills_under_traffic(tk):
-    count = "import itertools, time\nfor n in itertools.count(): print(n); n % 50 or time.sleep(0.002)"
+    count = (
+        "import itertools, time\nfor n in itertools.count(): print(n); n % 50 or time.sleep(0.002)"
+    )
     tk.start("counter", "python3", args=["-c", count], timeout=0)
     tk.start("sink", "stty -echo; cat > typed", quiet=60)
     tk.start("main")
@@ -190,7 +190,7 @@ def test_after_the_keepers_death(tk, reboot):
     assert wait_gone([daemon, keeper, program])
 
     assert [(one.state, one.exit_code) for one in tk.list().terminals] == [("exited", None)] * 2
-    assert tk.read("main", since=0).output == "said\n"
+    assert tk.read("main", command=1).output == "said\n"
     assert [one.text for one in tk.history("main").commands] == ["echo said"]
     later = tk.another("later", env=dict(os.environ, WHO="the new caller"))
     back = later.start("dev", replace=True, until="\n")
@@ -205,14 +205,18 @@ def test_replace_keeps_the_variables_it_was_given_and_never_stores_them(tk):
     assert not any(b"plain-but-private" in one.read_bytes() for one in files)
 
 
-def test_the_stored_sample_opens(tk):
+def test_the_stored_sample_opens(tk, monkeypatch):
+    monkeypatch.setenv("TERMKEEP_KEEP_DAYS", "36500")
     shutil.copytree(SAMPLE / "terminals", tk.home / "terminals")
     tk.home.chmod(0o700)
     with sqlite3.connect(tk.home / "termkeep.db") as database:
         database.executescript((SAMPLE / "termkeep.sql").read_text("utf-8"))
     database.close()
-    reader = tk.another("cli", workspace="sample", env=dict(os.environ, TERMKEEP_KEEP_DAYS="36500"))
-    assert [(one.name, one.exit_code) for one in reader.list().terminals] == [("main", 5), ("job", 0)]
+    reader = tk.another("cli", workspace="sample")
+    assert [(one.name, one.exit_code) for one in reader.list().terminals] == [
+        ("main", 5),
+        ("job", 0),
+    ]
     commands = reader.history("main").commands
     assert [(one.text, one.exit_code) for one in commands[:2]] == [("echo 漢字", 0), ("false", 1)]
     assert reader.read("main", command=1).output == "漢字\n"

@@ -33,8 +33,12 @@ async def test_the_tool_list_is_small_flat_and_annotated(mode):
     assert len(listed) <= 8000
     assert not re.search(r"anyOf|\$defs|\"null\"", listed)
     assert [tool.name for tool in tools] == [f"terminal_{name}" for name in OPERATIONS]
-    read_only = {tool.name for tool in tools if tool.annotations and tool.annotations.read_only_hint}
-    assert read_only == {f"terminal_{name}" for name in ("wait", "read", "screen", "list", "history")}
+    read_only = {
+        tool.name for tool in tools if tool.annotations and tool.annotations.read_only_hint
+    }
+    assert read_only == {
+        f"terminal_{name}" for name in ("wait", "read", "screen", "list", "history")
+    }
 
 
 async def test_answers_a_prompt():

@@ -77,7 +77,9 @@ class Exec(WithOutput):
         "Variables to set. A value of `secret:NAME` passes a secret.", default=None
     )
     stdin: str | None = param(
-        "Its standard input. On the command line, `-` passes termkeep's own.", default=None, binary=True
+        "Its standard input. On the command line, `-` passes termkeep's own.",
+        default=None,
+        binary=True,
     )
     kill_after: float | None = param(
         "End the command and all that it started after this many seconds.",

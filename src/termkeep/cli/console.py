@@ -12,11 +12,10 @@ BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 _STATE_COLOURS = {"ready": GREEN, "running": CYAN, "input": YELLOW, "exited": DIM}
 
 
-def write(text: str, stream: TextIO | None = None) -> None:
-    """Always UTF-8 with `\\n`, whatever the locale."""
-    stream = stream or sys.stdout
-    stream.buffer.write(text.encode("utf-8", "backslashreplace"))
-    stream.buffer.flush()
+def write(text: str | bytes, stream: TextIO | None = None) -> None:
+    """Always UTF-8 with `\\n`, and all of it, whatever the locale and PYTHONUNBUFFERED say."""
+    with open((stream or sys.stdout).fileno(), "wb", closefd=False) as file:
+        file.write(text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace"))
 
 
 def write_json(value: Any, stream: TextIO | None = None) -> None:

@@ -90,8 +90,7 @@ def _screen(connection: Connection, arguments: Json, as_json: bool) -> int:
         console.write_json(screen)
         return 0
     if not path:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
+        console.write(content)
     console.status(present.screen_line(screen))
     console.status(present.selection(screen))
     return 0

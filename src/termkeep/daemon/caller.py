@@ -1,6 +1,8 @@
 """Who is calling. Every transport fills in one of these."""
 
+import asyncio
 import os
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from termkeep.api.errors import InvalidArgs
@@ -19,6 +21,9 @@ class Caller:
     limits: dict[str, list[int]] = field(default_factory=dict)
     person: bool = False
     settings: Settings = field(default_factory=Settings)
+    # Large replies are made one at a time, each once the client has taken those before it.
+    rendering: asyncio.Lock = field(default_factory=asyncio.Lock)
+    drain: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
     own_shell: str | None = None  # over MCP, the terminal meant when none is named
     told_cwds: dict[str, str] = field(default_factory=dict)  # by terminal id, to name only a change
 

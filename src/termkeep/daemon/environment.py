@@ -35,8 +35,7 @@ async def environment(caller: Caller, extra: dict[str, str], cwd: str) -> dict[s
     for name in extra:
         if not name or "=" in name:
             raise InvalidArgs(
-                f"{name[:100]!r} cannot be set as a variable.",
-                "Use a name without `=`."
+                f"{name[:100]!r} cannot be set as a variable.", "Use a name without `=`."
             )
     env = {name: value for name, value in caller.env.items() if name not in _WITHHELD}
     if system.has_bare_path(env):

@@ -49,6 +49,10 @@ class Ledger:
         """By its number, or counted back from the latest, which is -1."""
         last = self._record.stack.last_command
         wanted = last + 1 + number if number < 0 else number
+        running = (shell.command for shell in self._record.stack.shells if shell.command)
+        for command in (*running, *self.finished):
+            if command.number == wanted:
+                return command
         for command in self.commands(wanted, wanted):
             return command
         raise NotFound(

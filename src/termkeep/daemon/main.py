@@ -11,6 +11,7 @@ from pathlib import Path
 from termkeep.api.errors import TermkeepError, Unreachable
 from termkeep.daemon.recovery import recover
 from termkeep.daemon.registry import Registry
+from termkeep.daemon.resuming import resume
 from termkeep.daemon.server import protocol_for, serve_client
 from termkeep.daemon.service import Daemon
 from termkeep.daemon.storage import Storage
@@ -21,7 +22,7 @@ from termkeep.version import __version__
 _LOG_SIZE = 512 * 1024
 _REFUSING_TIME = 1.0
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("termkeep.daemon")
 
 
 async def serve() -> None:
@@ -56,6 +57,7 @@ async def _run(daemon: Daemon, keeper: Keeper) -> None:
         daemon.begin(end_all())
 
     recover(registry)
+    resume(daemon)
     stop_accepting = await keeper.serve(protocol_for(partial(serve_client, daemon)))
     keeper.listen(registry.on_exit, on_keeper_lost)
     system.on_terminate(daemon.restart)

@@ -45,30 +45,31 @@ def recover(registry: Registry) -> None:
 def _mend_lost_marks(terminal: Terminal, lost_output: bool) -> None:
     """The read that a crash lost may have held marks, and a recorded command may be untyped."""
     stack, offset = terminal.stack, terminal.log.end
-    outermost = stack.state.shells[0]
-    # Read before the PTY is drained: the hooks write it just before they print the end mark.
+    # Before the PTY is drained: the hooks write it just before they print the end mark.
     status = last_status(terminal.folder / "shell")
     terminal.drain()
+    outermost = stack.state.shells[0].command
+    if lost_output and status and outermost and outermost.number == status[0]:
+        _close_command(terminal, offset, status[1], status[2])
     shell, command = terminal.shell, terminal.shell.command
-    if not shell.dialect or shell.phase == "ready":
+    if not shell.dialect or shell.phase in ("ready", "running"):
         return
-    if lost_output and command and shell.phase == "submitted":
-        stack.show_output(terminal.log.end)
     prompts, inputs = stack.state.prompts, terminal.record.inputs
 
     def settle() -> None:
+        terminal.recovering = False
         terminal.drain()
         moved_on = stack.state.prompts != prompts or terminal.record.inputs != inputs
         if not terminal.live or terminal.shell is not shell or moved_on:
             return
-        if status and outermost.command and outermost.command.number == status[0]:
-            _close_command(terminal, offset, status[1], status[2])
-        elif shell.phase in ("prompting", "submitted", "entered") and _reads_itself(terminal):
+        if shell.phase not in ("ready", "running") and _reads_itself(terminal):
             _close_command(terminal, offset, None, shell.cwd)
-        elif shell.phase == "submitted" and command:
+        elif shell.phase == "submitted" and command and lost_output:
             command.start, shell.phase = offset, "running"
+            stack.show_output(terminal.log.end)
         terminal.changed()
 
+    terminal.recovering = True
     asyncio.get_running_loop().call_later(_SETTLE_TIME, settle)
 
 

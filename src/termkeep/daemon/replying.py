@@ -15,13 +15,18 @@ from termkeep.host.interface import Asking
 from termkeep.store.transcript import Excerpt
 
 _PAINT_SEARCH = 64 * 1024
-_INLINE = 128 * 1024  # more bytes than this are rendered off the loop
+_INLINE = 32 * 1024  # more bytes than this are rendered off the loop
 _CERTAINLY_TEXT = 16 * 1024
 _REDRAW_PAUSE, _REDRAW_TIME, _SYNCHRONIZED_TIME = 0.015, 0.15, 1.0
 
 
-async def render(size: int, view: Callable[[], Excerpt]) -> Excerpt:
-    return view() if size <= _INLINE else await asyncio.to_thread(view)
+async def render(call: Call, size: int, view: Callable[[], Excerpt]) -> Excerpt:
+    """`size` is how many bytes the view may have to look at."""
+    if size <= _INLINE:
+        return view()
+    async with call.caller.rendering:
+        await call.caller.drain()
+        return await asyncio.to_thread(view)
 
 
 def has_text(terminal: Terminal, ranges: list[Range]) -> bool:
@@ -108,6 +113,7 @@ async def deliver(
     bounds = (0, terminal.record.launch_offset, *(stop for _, stop in echoes))
     floor = max(bound for bound in bounds if bound <= first)
     excerpt = await render(
+        call,
         sum(stop - start for start, stop in shown),
         lambda: terminal.output.transcript.excerpt(
             shown, budget, raw=raw, final=final, floor=floor

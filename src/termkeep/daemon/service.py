@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import secrets
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
@@ -24,7 +23,6 @@ _LAST_WORK_TIME = 3.0
 class Daemon:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
-        self.instance = secrets.token_hex(8)
         self.config = Config(Path(paths.config_file()))
         self.connected: Counter[str] = Counter()  # open connections, by reader
         self.housekeeper = Housekeeper(self)

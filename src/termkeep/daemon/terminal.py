@@ -49,6 +49,7 @@ class Terminal:
         self.last_input = 0.0
         self.input_offset = 0
         self.removed = False
+        self.recovering = False  # a crash may have left its shell's phase out of date
         self.entering: asyncio.Task[bool] | None = None  # hooks an inner shell
         self.turn = asyncio.Lock()  # the queue of `run` calls
         self.typing = asyncio.Lock()  # keeps one `send` in one piece
@@ -114,11 +115,14 @@ class Terminal:
                 return None
             phase, quiet = self.shell.phase, self.quiet
             least = max(_GRACE.get(phase, 0), _BURST_PAUSE / 2 if self._burst > _BURST else 0)
+            if self.recovering and phase in _GRACE:
+                return None
             if quiet < least or (phase == "ready" and not at_prompt):
                 return None
             end = self.log.end
             verdict = self.pty.probe.check(self._scene(quiet))
-            if not verdict:
+            # Behind a relay, a shell that is slow to take in a command looks like a prompt.
+            if not verdict or (phase == "submitted" and not verdict.certain):
                 return None
             # The question itself may still be on its way through the PTY.
             self.drain()
@@ -232,15 +236,21 @@ class Terminal:
             self._later(_BURST_PAUSE, self._notify)
 
     def _on_mark(self, mark: Mark) -> None:
+<<<<<<< ours
         self.output.echoes.forget()
         if mark.kind == "feed" and self.payload:
+=======
+        if mark.kind == "feed":
+>>>>>>> theirs
             payload, self.payload = self.payload, b""
-            self.write(payload)
+            self.write(payload or b"\x03")  # a shell must not wait for one that will never come
         if self.on_mark:
             self.on_mark(mark)
 
     def _on_command(self, command: Command) -> None:
         command.text = self._registry.vault.secrets.mask_text(command.text)
+        if command.end is not None:
+            self.payload = b""  # or an outer shell could be fed what was meant for a dropped one
         self.ledger.note(command)
 
     def _answer(self, answers: bytes) -> None:
