@@ -96,7 +96,7 @@ def test_no_reply_shows_half_of_a_synchronised_redraw(tk):
 
 
 def test_until_sees_changed_rows_and_not_the_old_screen(tk):
-    draw = r"stty -echo; printf '\033[?1049h\033[Hready\n'; read; sleep 0.3; echo ready again; sleep 100"
-    tk.run("main", draw, until="ready")
+    draw = r"stty -echo; printf '\033[?1049h\033[Hready\n'; read; sleep 0.3; echo ready again"
+    tk.run("main", f"{draw}; sleep 100", until="ready")
     assert tk.send("main", "", until="ready").screen == "ready\nready again"
     assert tk.wait(["main"], until="ready", timeout=0.2).why == "timeout"

@@ -4,8 +4,8 @@ import os
 import socket
 
 SERVER = (
-    "python3 -c \"import socket, time; open('{0}').read(); s = socket.create_server(('127.0.0.1', 0));"
-    " print('on port', 1); time.sleep(100)\""
+    "python3 -c \"import socket, time; open('{0}').read();"
+    " s = socket.create_server(('127.0.0.1', 0)); print('on port', 1); time.sleep(100)\""
 )
 
 

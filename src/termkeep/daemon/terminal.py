@@ -236,12 +236,8 @@ class Terminal:
             self._later(_BURST_PAUSE, self._notify)
 
     def _on_mark(self, mark: Mark) -> None:
-<<<<<<< ours
         self.output.echoes.forget()
-        if mark.kind == "feed" and self.payload:
-=======
         if mark.kind == "feed":
->>>>>>> theirs
             payload, self.payload = self.payload, b""
             self.write(payload or b"\x03")  # a shell must not wait for one that will never come
         if self.on_mark:
