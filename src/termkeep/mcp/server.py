@@ -7,29 +7,29 @@ from typing import Any, cast
 
 import mcp.types as types
 import msgspec
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from termkeep.api.errors import TermkeepError
 from termkeep.api.operations import OPERATIONS
+from termkeep.api.present import Json
 from termkeep.daemon.call import Call
+from termkeep.daemon.caller import Caller
 from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.session import Session
+from termkeep.mcp.elicitation import Context, can_elicit, hand_off
 from termkeep.mcp.own_shell import own_shell
 from termkeep.mcp.tools import INSTRUCTIONS, PREFIX, TOOLS, error_text, reply_text
 from termkeep.version import __version__
-
-Context = ServerRequestContext[Any, Any]
 
 _PROGRESS_PAUSE = 2.0
 _IGNORED = "wait_for_previous"  # Gemini CLI adds it to every call
 _LISTED = [types.Tool.model_validate(tool) for tool in TOOLS]
 
 
-def make_server(call_for: Callable[[Context], Call]) -> Server[Any]:
-    """`call_for` says who is behind a request."""
+def make_server(call_for: Callable[[Context], Call], nearby: bool = False) -> Server[Any]:
+    """`call_for` says who is behind a request, and `nearby` that they are on this machine."""
 
     async def list_tools(_context: Context, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_LISTED)
@@ -40,13 +40,18 @@ def make_server(call_for: Callable[[Context], Call]) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")
         with _Progress(context):
             try:
-                content, failed = (
-                    await _call(call_for(context), name, params.arguments or {}),
-                    False,
-                )
+                call = call_for(context)
+                arguments = _arguments(call, name, params.arguments or {})
+                if name == "handoff" and can_elicit(context, call, nearby):
+                    reply = await hand_off(context, params, call, arguments)
+                else:
+                    reply = await dispatch(call, name, arguments)
             except TermkeepError as error:
-                content, failed = [_text(error_text(error))], True
-        return types.CallToolResult(content=content, is_error=failed)
+                return types.CallToolResult(content=[_text(error_text(error))], is_error=True)
+        if isinstance(reply, types.InputRequiredResult):
+            return reply
+        content = _content(call.caller, name, arguments, msgspec.to_builtins(reply))
+        return types.CallToolResult(content=content, is_error=False)
 
     server: Server[Any] = Server(
         "termkeep",
@@ -61,22 +66,27 @@ def make_server(call_for: Callable[[Context], Call]) -> Server[Any]:
 
 async def serve(session: Session) -> None:
     """One relay's connection."""
-    server = make_server(lambda context: session.call(str(context.request_id)))
+    server = make_server(
+        lambda context: session.call(str(context.request_id)), nearby=session.hello.env is not None
+    )
     lines = cast(Any, _Lines(session))
     async with stdio_server(lines, lines) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-async def _call(call: Call, name: str, given: dict[str, Any]) -> list[types.ContentBlock]:
+def _arguments(call: Call, name: str, given: Json) -> Json:
     arguments = {key: value for key, value in given.items() if key != _IGNORED}
-    params, caller = OPERATIONS[name].params, call.caller
+    params = OPERATIONS[name].params
     if "terminal" in params and not arguments.get("terminal"):
         claims = name in ("run", "send")
         arguments["terminal"] = own_shell(call, claims) if params["terminal"].required else None
     if name in ("wait", "stop") and "terminal" in arguments:  # a natural slip
         arguments.setdefault("terminals", arguments.pop("terminal"))
-    reply = msgspec.to_builtins(await dispatch(call, name, arguments))
-    known_cwd = caller.told_cwds.get(reply.get("id"), caller.cwd)
+    return arguments
+
+
+def _content(caller: Caller, name: str, arguments: Json, reply: Json) -> list[types.ContentBlock]:
+    known_cwd = caller.told_cwds.get(reply.get("id", ""), caller.cwd)
     if reply.get("cwd") and reply["cwd"] != known_cwd:
         caller.told_cwds[reply["id"]] = reply["cwd"]
     content: list[types.ContentBlock] = [_text(reply_text(name, arguments, reply, known_cwd))]

@@ -19,7 +19,7 @@ from termkeep.api.limits import MIB
 from termkeep.daemon.listener import listener_of
 from termkeep.daemon.service import Daemon
 from termkeep.daemon.site import Site
-from termkeep.web import pages
+from termkeep.web import dashboard, pages
 from termkeep.web.failures import failure
 from termkeep.web.guard import Guard
 
@@ -39,7 +39,7 @@ class Server:
         ]
         routes: list[BaseRoute] = [one for module in self._modules for one in module.routes(daemon)]
         if site.web:
-            routes += pages.routes(site, access)
+            routes += pages.routes(site, access) + dashboard.routes(daemon)
         app = ExceptionMiddleware(Router(routes, default=_unknown), {HTTPException: _no_route})
         config = uvicorn.Config(
             Guard(app, site, access),

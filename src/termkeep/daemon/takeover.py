@@ -1,0 +1,86 @@
+"""Passing a terminal's keyboard between agents and a person, also across daemons."""
+
+import asyncio
+
+from termkeep.core.commands import Command
+from termkeep.core.readers import Reader
+from termkeep.daemon.registry import Registry
+from termkeep.daemon.terminal import Terminal
+
+_SLOT = "keyboards"
+_MAX_COMMANDS = 10
+_RETURN_TIME = 10.0  # for a holder to reconnect to a new daemon
+
+
+def ask(registry: Registry, terminal: Terminal, reason: str | None) -> None:
+    """Ask for a person, or with no reason stop asking."""
+    terminal.keyboard.request = reason
+    _changed(registry, terminal)
+
+
+def take(registry: Registry, terminal: Terminal, viewer: object) -> None:
+    keyboard = terminal.keyboard
+    if terminal.live and keyboard.holder is not viewer:
+        keyboard.holder = viewer
+        keyboard.agents_size = keyboard.agents_size or (terminal.record.cols, terminal.record.rows)
+        _changed(registry, terminal)
+
+
+def release(registry: Registry, terminal: Terminal, viewer: object) -> None:
+    """The person handed it back or left, which also answers a request."""
+    keyboard = terminal.keyboard
+    if keyboard.holder is viewer:
+        if keyboard.agents_size:
+            fit(terminal, *keyboard.agents_size)
+        keyboard.reset()
+        _changed(registry, terminal)
+
+
+def release_later(registry: Registry, terminal: Terminal, viewer: object, seconds: float) -> None:
+    """For a holder who may be about to come back, as another viewer."""
+    if terminal.keyboard.holder is viewer:
+        asyncio.get_running_loop().call_later(seconds, release, registry, terminal, viewer)
+
+
+def fit(terminal: Terminal, cols: int, rows: int) -> None:
+    if (cols, rows) != (terminal.record.cols, terminal.record.rows):
+        terminal.resize(cols, rows)
+
+
+def account(terminal: Terminal, reader: Reader) -> str:
+    """What an agent is told after a hand-back, beside the output."""
+    if not terminal.live:
+        return "the terminal ended before a hand-back"
+    ran = [one for one in terminal.ledger.finished if (one.end or 0) > reader.told_end]
+    ran += filter(None, [terminal.shell.command])
+    told = [_describe(command) for command in ran if command.who == "person"]
+    if len(told) > _MAX_COMMANDS:
+        told[:-_MAX_COMMANDS] = ["earlier commands (see `history`)"]
+    return "the person has handed the keyboard back" + (f" after {', '.join(told)}" if told else "")
+
+
+def restore(registry: Registry) -> None:
+    kept = registry.vault.slots.get(_SLOT, {})
+    for terminal in registry.live:
+        request, size = kept.get(terminal.key(terminal.record.launch), (None, None))
+        terminal.keyboard.request = request
+        if size:
+            terminal.keyboard.agents_size = size[0], size[1]
+            terminal.keyboard.holder = absent = object()
+            release_later(registry, terminal, absent, _RETURN_TIME)
+
+
+def _describe(command: Command) -> str:
+    outcome = "running" if command.end is None else f"exit {command.exit_code}"
+    known = command.end is None or command.exit_code is not None
+    return f"`{command.text[:80]}`" + (f" ({outcome})" if known else "")
+
+
+def _changed(registry: Registry, terminal: Terminal) -> None:
+    in_use = {
+        one.key(one.record.launch): (one.keyboard.request, one.keyboard.agents_size)
+        for one in registry.live
+        if one.keyboard.request or one.keyboard.holder
+    }
+    registry.vault.keep_slot(_SLOT, in_use)
+    terminal.changed()

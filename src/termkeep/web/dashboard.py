@@ -1,0 +1,86 @@
+"""What the page calls. Whoever gets here is a person."""
+
+import json
+
+import msgspec
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocket
+
+from termkeep.api import wire
+from termkeep.core.screen.engine import BACKGROUND, FOREGROUND, PALETTE, SCROLLBACK_ROWS
+from termkeep.daemon.call import Call
+from termkeep.daemon.dispatch import dispatch
+from termkeep.daemon.service import Daemon
+from termkeep.web.overview import Overview
+from termkeep.web.view import view
+
+# So that the page shows what `screen` does.
+_LOOK = {
+    "foreground": f"#{bytes(FOREGROUND).hex()}",
+    "background": f"#{bytes(BACKGROUND).hex()}",
+    "palette": [f"#{PALETTE[at : at + 3].hex()}" for at in range(0, 48, 3)],
+    "scrollback": SCROLLBACK_ROWS,
+}
+
+
+def routes(daemon: Daemon) -> list[BaseRoute]:
+    async def call_for(connection: HTTPConnection) -> Call:
+        caller = await daemon.caller("web", "web", person=True)
+        if folder := connection.query_params.get("folder"):
+            caller = await daemon.caller("web", "web", cwd=caller.directory(folder), person=True)
+        return Call(daemon, caller)
+
+    async def grant(request: Request) -> Response:
+        return _json({"terminal": request.scope["grant"].terminal, "look": _LOOK})
+
+    async def operation(request: Request) -> Response:
+        name, arguments = request.path_params["name"], wire.decode(await request.body())
+        reply = await dispatch(await call_for(request), name, arguments, manage=name == "share")
+        return _json(msgspec.to_builtins(reply))
+
+    async def export(request: Request) -> Response:
+        return _Export(await call_for(request), wire.decode(await request.body()))
+
+    async def overview(socket: WebSocket) -> None:
+        await Overview(await call_for(socket), socket).run()
+
+    async def terminal(socket: WebSocket) -> None:
+        await view(daemon.registry, socket)
+
+    return [
+        Route("/ui/grant", grant),
+        Route("/ui/call/export", export, methods=["POST"]),
+        Route("/ui/call/{name}", operation, methods=["POST"]),
+        WebSocketRoute("/ui/overview", overview),
+        WebSocketRoute("/ui/view/{id}", terminal),
+    ]
+
+
+def _json(value: object) -> Response:
+    return Response(json.dumps(value), media_type="application/json")
+
+
+class _Export(Response):
+    """Begins only with the first text, so that a refusal can still be an error."""
+
+    def __init__(self, call: Call, arguments: wire.Frame) -> None:
+        self._call = call
+        self._arguments = arguments
+
+    async def __call__(self, _scope: Scope, _receive: Receive, send: Send) -> None:
+        headers = [(b"content-type", b"text/plain; charset=utf-8")]
+        start = [{"type": "http.response.start", "status": 200, "headers": headers}]
+
+        async def emit(text: str) -> None:
+            if start:
+                await send(start.pop())
+            await send(
+                {"type": "http.response.body", "body": text.encode(), "more_body": bool(text)}
+            )
+
+        self._call.emit = emit
+        await dispatch(self._call, "export", self._arguments, manage=True)
+        await emit("")

@@ -1,0 +1,101 @@
+"""A terminal over a WebSocket: binary messages are output, and text messages are frames."""
+
+import json
+import math
+import time
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from termkeep.api import wire
+from termkeep.core.screen.display import DisplayFilter
+from termkeep.core.screen.engine import SCROLLBACK_ROWS
+from termkeep.daemon.registry import Registry
+from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.viewer import WINDOW, Viewer
+
+_SKIP_PAUSE = 0.1  # between the screens of a viewer that cannot keep up
+_CALM_TIME = 0.3  # without falling behind, before it gets its scrollback again
+
+
+class Messages:
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+
+    async def accept(self) -> None:
+        offered = self._socket.scope["subprotocols"]
+        await self._socket.accept("termkeep" if "termkeep" in offered else None)
+
+    async def send_output(self, data: bytes) -> None:
+        await self._socket.send_bytes(data)
+
+    async def send_frame(self, frame: wire.Frame) -> None:
+        await self._socket.send_text(json.dumps(frame))
+
+    async def receive(self) -> wire.Frame | None:
+        message = await self._socket.receive()
+        if message["type"] == "websocket.disconnect":
+            return None
+        return wire.decode(message.get("bytes") or message.get("text", "").encode())
+
+
+async def view(registry: Registry, socket: WebSocket) -> None:
+    terminal = registry.get("", socket.path_params["id"])
+    channel = Messages(socket)
+    await channel.accept()
+    try:
+        await _Page(registry, terminal, channel, socket.scope["grant"].writable).run()
+    except WebSocketDisconnect:
+        return
+
+
+class _Page(Viewer):
+    """It has an emulator of the terminal's own size, so it gets the stream."""
+
+    return_time = 2.0  # a reload is not a hand-back
+
+    def __init__(
+        self, registry: Registry, terminal: Terminal, channel: Messages, writable: bool
+    ) -> None:
+        super().__init__(registry, terminal, channel, writable)
+        self._filter: DisplayFilter | None = None  # None while it has lost the thread
+        self._pending: list[bytes] = []
+        self._pending_size = 0
+        self._skipped = -math.inf  # when it last got a screen without scrollback
+        self._whole = True
+
+    def on_output(self, data: bytes) -> None:
+        if self._filter is None:
+            return
+        self._pending.append(data)
+        self._pending_size += len(data)
+        if not data or self._pending_size > WINDOW:
+            self._filter, self._pending, self._pending_size = None, [], 0
+            self._whole = False
+        if len(self._pending) <= 1:
+            self.waker.wake()
+
+    async def draw(self) -> float:
+        now = time.monotonic()
+        if self._filter is None:
+            if now < self._skipped + _SKIP_PAUSE:
+                return self._skipped + _SKIP_PAUSE
+            self._skipped = now
+            await self._send_screen()
+        elif not self._whole and now >= self._calm():
+            self._whole = True
+            await self._send_screen()
+        elif self._pending:
+            data, self._pending, self._pending_size = b"".join(self._pending), [], 0
+            await self.send_output(self._filter.feed(data))
+        return math.inf if self._whole else self._calm()
+
+    def _calm(self) -> float:
+        """Scrollback is costly to draw, so it waits for a flood or a drag of the window to end."""
+        return self._skipped + _CALM_TIME
+
+    async def _send_screen(self) -> None:
+        screen = self.terminal.output.screen
+        self._filter, self._pending, self._pending_size = DisplayFilter(screen.cols), [], 0
+        data = self._filter.feed(screen.snapshot(SCROLLBACK_ROWS if self._whole else 0))
+        await self.channel.send_frame({"type": "screen", "cols": screen.cols, "rows": screen.rows})
+        await self.send_output(data)
