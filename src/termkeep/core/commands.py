@@ -4,6 +4,7 @@ Shells form a stack, because `ssh host` is a command that stays open while other
 terminal that runs a program has that program at the bottom, as a shell with no dialect.
 """
 
+import re
 import time
 from collections.abc import Callable
 from typing import Literal, Protocol
@@ -15,6 +16,9 @@ from termkeep.core.text import render
 
 MAX_KEPT_TEXT = 64 * 1024  # of a command, in its history
 _MAX_ECHO = 16 * 1024
+# The wrapper erases its echo, or a line editor redraws the prompt.
+_REDRAW = re.compile(rb"\x1b\[\d+A\x1b\[\d+G\x1b\[J|\x1b\]133;prompt")
+_PLAIN_LINE = re.compile(rb"(?m)^(?:[^\x1b\n]|\x1b\[[0-9;]*m)+\r\n")
 
 Phase = Literal[
     "starting",  # start-up files run
@@ -56,12 +60,16 @@ class Shell(Struct):
     pid: int | None = None
     where: str | None = None
     relayed: bool = False
+    by_file: bool = True  # its hooks read commands from the terminal's folder
+    holder: int | None = None  # the local process without which this inner shell is gone
     phase: Phase = "starting"
     command: Command | None = None
     by_echo: bool = False  # typed commands get no start mark
     typist: str = "person"
     typed_from: int | None = None  # where the echo of the line being typed begins
-    entered_at: int = 0
+    ready_at: int = 0
+    entered_at: int = 0  # where Enter was pressed, or the wrapper typed
+    disturbed: bool = False  # someone has typed since the wrapper
 
 
 class StackState(Struct):
@@ -112,6 +120,20 @@ class ShellStack:
         self._on_command(command)
         return command
 
+    def submit(self, text: str, who: str, offset: int) -> Command:
+        """A new command, whose wrapper is about to be typed."""
+        self.hide_echo(offset)
+        self.front.entered_at, self.front.disturbed = offset, False
+        return self.open_command(text, who, None)
+
+    def half_typed(self, offset: int) -> str:
+        return self._echo(self.front, offset) if self.front.typed_from is not None else ""
+
+    def hide_line(self, offset: int, floor: int) -> None:
+        """The line that `offset` is in has turned out to be a prompt."""
+        start = max(floor, offset - _MAX_ECHO)
+        self.hide_echo(start + self._output.read(start, offset).rfind(b"\n") + 1)
+
     def hide_echo(self, offset: int) -> None:
         self._view(offset, at_prompt=True)
 
@@ -121,6 +143,7 @@ class ShellStack:
     def typed(self, offset: int, who: str, entered: bool) -> None:
         """Someone typed. At a prompt, what follows is echo and may become a command."""
         shell = self.front
+        shell.disturbed = True
         if shell.phase not in ("ready", "continuing"):
             return
         self.hide_echo(offset)
@@ -136,20 +159,17 @@ class ShellStack:
         if shell.phase == "entered" and shell.by_echo:
             self._start_after_echo(shell, end)
 
-    def push(self, shell: Shell, offset: int, replaces: bool) -> None:
-        """An inner shell opened, or by `exec` took the place of the one in front."""
-        if replaces:
-            self.finish(self.front, None, offset)
-            shell.where, shell.relayed = self.front.where, self.front.relayed
-            self.state.shells.pop()
-        self.state.shells.append(shell)
+    def drop_front(self, status: int | None, offset: int) -> None:
+        """The inner shell in front has ended."""
+        self.finish(self.state.shells.pop(), status, offset, cut_short=True)
+        self.show_output(offset)
 
     def apply(self, event: Mark | ScreenSwitch) -> None:
         if isinstance(event, ScreenSwitch):
             self._view(event.start, alternate=event.alternate)
         elif event.kind not in ("hello", "feed") and self.has(event.shell):
             while self.front.id != event.shell:
-                self.finish(self.state.shells.pop(), event.status, event.start, cut_short=True)
+                self.drop_front(event.status, event.start)
             getattr(self, f"_on_{event.kind}")(self.front, event)
 
     def close(self, exit_code: int | None, offset: int) -> None:
@@ -177,14 +197,18 @@ class ShellStack:
 
     def _on_ready(self, shell: Shell, mark: Mark) -> None:
         shell.by_echo = mark.by_echo
+        if shell.phase == "ready" and not self.state.at_prompt:
+            self.hide_line(mark.start, shell.ready_at)  # only a prompt's last line is redrawn
+        shell.ready_at = mark.end
         # Line editors redraw the prompt while they take a line.
-        if shell.phase not in ("entered", "submitted"):
+        if shell.phase not in ("entered", "submitted") and shell.typed_from is None:
             self.show_output(mark.end)
         if shell.phase in ("starting", "prompting"):
             shell.phase = "ready"
 
     def _on_more(self, shell: Shell, mark: Mark) -> None:
-        if shell.phase == "entered":
+        # Where the echo starts commands, this one may have been started too soon.
+        if shell.phase == "entered" or (shell.phase == "running" and shell.by_echo):
             shell.phase = "continuing"
         self.show_output(mark.end)
 
@@ -192,18 +216,32 @@ class ShellStack:
         if shell.command and shell.phase == "submitted":
             if mark.number != shell.command.number:
                 return
+            self._show_background(shell.entered_at, mark.start)
             shell.command.start, shell.phase = mark.end, "running"
             self._on_command(shell.command)
+        elif shell.phase == "starting":
+            return  # what is left of old hooks, as new ones are put in
         elif not shell.command:
             self.open_command(mark.text or self._echo(shell, mark.start), shell.typist, mark.end)
         self._view(mark.end, at_prompt=False, alternate=False)
 
     def _on_end(self, shell: Shell, mark: Mark) -> None:
+        if shell.command and shell.phase == "submitted":
+            if mark.number != shell.command.number and not shell.disturbed:
+                return  # it ends a line that was typed ahead of the wrapper
+        elif shell.by_echo and shell.typed_from is not None:
+            start = max(shell.typed_from, mark.start - _MAX_ECHO)
+            if b"\n" not in self._output.read(start, mark.start):
+                self.hide_echo(mark.start)
+                return  # these shells' prompt has an end mark in it, also when it is redrawn
         if shell.phase == "entered":
             self._start_after_echo(shell, mark.start)  # a line that the shell refused to run
-        if shell.command and mark.text:
-            shell.command.text = _kept(mark.text)
-        self.finish(shell, mark.status, mark.start)
+        end = mark.start
+        # PowerShell asks where the cursor is and ends a partial line, before any hook runs.
+        if shell.dialect == "pwsh" and self._output.read(max(end - 6, 0), end) == b"\x1b[6n\r\n":
+            end -= 2
+            self.hide_echo(end)
+        self.finish(shell, mark.status, end)
         self.state.prompts += 1
         shell.cwd = mark.cwd or shell.cwd
         # A full-screen program that was killed never gives the screen back.
@@ -214,14 +252,27 @@ class ShellStack:
         line_end = self._output.read(shell.entered_at, stop).find(b"\n")
         if line_end >= 0:
             start = shell.entered_at + line_end + 1
-            if text := self._echo(shell, start):
+            text = self._echo(shell, start)
+            if shell.command:
+                shell.command.text, shell.command.start = f"{shell.command.text}\n{text}", start
+                shell.phase, shell.typed_from = "running", None
+                self.show_output(start)
+            elif text:
                 self.open_command(text, shell.typist, start)
                 self.show_output(start)
 
     def _echo(self, shell: Shell, stop: int) -> str:
-        if shell.typed_from is None:
-            return ""
-        return render(self._output.read(max(shell.typed_from, stop - _MAX_ECHO), stop)).strip()
+        # A line that was typed ahead is drawn right after the prompt.
+        start = shell.ready_at if shell.typed_from is None else shell.typed_from
+        return render(self._output.read(max(start, stop - _MAX_ECHO), stop)).strip()
+
+    def _show_background(self, start: int, stop: int) -> None:
+        """Bring back the lines that background jobs printed while the wrapper was typed."""
+        echo = _REDRAW.split(self._output.read(start, min(stop, start + _MAX_ECHO)), 1)[0]
+        for line in _PLAIN_LINE.finditer(echo, 0, max(echo.rfind(b"\n"), 0)):
+            if b"__tk" not in line[0]:
+                self.show_output(start + line.start())
+                self.hide_echo(start + line.end())
 
     def _view(
         self, offset: int, at_prompt: bool | None = None, alternate: bool | None = None

@@ -2,12 +2,14 @@
 
 from termkeep.api.errors import Exited
 from termkeep.daemon.call import Call
+from termkeep.daemon.nesting import drop_ended_shells
 from termkeep.daemon.terminal import Terminal
 
 
 def check_still_there(call: Call, terminal: Terminal, program: bool) -> None:
     """Fail, once, if the shell that this reader last saw has ended, or its `program` has."""
     terminal.drain()
+    drop_ended_shells(terminal)
     reader = call.reader(terminal)
     saw, record = reader.saw, terminal.record
     if not saw:
@@ -20,7 +22,8 @@ def check_still_there(call: Call, terminal: Terminal, program: bool) -> None:
         what, exit_code = "The terminal has exited", record.exit_code
     elif not terminal.stack.has(saw.shell):
         what = "The inner shell has ended"
-        exit_code = finished[-1].exit_code if finished else None
+        # Its code is that of the command that held it, which may still be running.
+        exit_code = finished[-1].exit_code if finished and not terminal.shell.command else None
     elif program and saw.command is not None and saw.command not in running:
         what = "The command has ended"
         exit_code = terminal.ledger.command(saw.command).exit_code

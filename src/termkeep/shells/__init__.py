@@ -4,12 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
+from termkeep.api.wire import to_bytes
 from termkeep.shells.bash import Bash
-from termkeep.shells.dialect import Delivery, Dialect, Submission, to_bytes
+from termkeep.shells.dialect import Delivery, Dialect, Place, Submission
 from termkeep.shells.fish import Fish
 from termkeep.shells.hello import identify
-from termkeep.shells.programs import is_relay, program_name
-from termkeep.shells.prompts import recognise
+from termkeep.shells.programs import is_relay, program_name, shell_argv
+from termkeep.shells.prompts import is_unmistakable, recognise
 from termkeep.shells.pwsh import Pwsh, source
 from termkeep.shells.sh import Sh
 from termkeep.shells.zsh import Zsh
@@ -18,10 +19,12 @@ __all__ = [
     "DIALECTS",
     "Delivery",
     "Dialect",
+    "Place",
     "Submission",
     "dialect_for",
     "identify",
     "is_relay",
+    "is_unmistakable",
     "last_status",
     "one_shot",
     "recognise",
@@ -44,12 +47,12 @@ def dialect_for(path: str) -> Dialect | None:
 def one_shot(shell_path: str, command: str, folder: Path) -> list[str]:
     """The argv that runs one line, with no prompt, in any shell."""
     if len(to_bytes(command)) <= _LONGEST_ARGUMENT:
-        return [shell_path, "-c", command]
+        return [*shell_argv(shell_path), "-c", command]
     script = folder / "command"
     script.write_bytes(to_bytes(command))
     if isinstance(dialect_for(shell_path), Pwsh):
-        return [shell_path, "-c", source(script)]
-    return [shell_path, str(script)]
+        return [*shell_argv(shell_path), "-c", source(script)]
+    return [*shell_argv(shell_path), str(script)]
 
 
 def last_status(folder: Path) -> tuple[int, int, str] | None:

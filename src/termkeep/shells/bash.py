@@ -26,7 +26,7 @@ class Bash(Posix):
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         rcfile = folder / "bashrc"
-        self.write(rcfile, _START_UP + self.hooks(nonce, 0, folder))
+        self.prepare(rcfile, _START_UP + self.hooks(nonce, 0, folder))
         if program_name(path) == "sh":  # under that name it would ignore --rcfile
             path = os.path.realpath(path)
         return [path, "--rcfile", str(rcfile), "-i"], env

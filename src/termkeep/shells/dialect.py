@@ -7,11 +7,27 @@ from pathlib import Path
 from typing import ClassVar
 
 from termkeep.api.errors import InvalidArgs
+from termkeep.api.wire import to_bytes
 
 SCRIPTS = Path(__file__).parent
 _SHOWN_LINES = 10
 _SHOWN_CHARACTERS = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(slots=True)
+class Place:
+    """Where a prompt ends and how wide its terminal is, so that our lines can erase their echo."""
+
+    column: int = 0
+    cols: int = 120
+
+    def rows(self, width: int) -> int:
+        return (self.column + width) // self.cols + 1
+
+    def type(self, line: str) -> bytes:
+        """The keys that enter a line, in which ROWS stands for the height of its own echo."""
+        return line.replace("ROWS", f"{self.rows(len(line)):04}").encode() + b"\r"
 
 
 @dataclass(slots=True)
@@ -22,9 +38,7 @@ class Submission:
     command: str
     cwd: str | None = None
     env: dict[str, str] = field(default_factory=dict)
-    # Where the prompt ends and how wide the terminal is, to draw the command over the wrapper.
-    column: int = 0
-    cols: int = 120
+    place: Place = field(default_factory=Place)
 
 
 @dataclass(slots=True)
@@ -40,11 +54,12 @@ class Dialect(ABC):
 
     name: ClassVar[str]
     script: ClassVar[str]  # the hooks' file
-    marks_start: ClassVar[bool] = True  # whether typed commands get a `start` mark
     # The keys that empty the line and run a request: from the folder, and from the payload.
     run_file: ClassVar[bytes]
     run_payload: ClassVar[bytes]
     wrapper_width: ClassVar[int]  # of the line that those keys leave on the screen
+    # Whether they also drop the earlier lines of an unfinished command, as Ctrl-C would.
+    clears_all_lines: ClassVar[bool] = False
 
     @abstractmethod
     def launch(
@@ -65,12 +80,12 @@ class Dialect(ABC):
         """A request as the payload that the script reads."""
 
     @abstractmethod
-    def install(self, nonce: str, shell: int) -> Delivery:
+    def install(self, nonce: str, shell: int, place: Place) -> Delivery:
         """Hooks a shell that is already running, and leaves no file on its side."""
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         """With no folder, nothing touches the disk and nothing is echoed."""
-        _check(submission)
+        _check_names(submission.env)
         request = self.assign(
             number=str(submission.number),
             command=submission.command,
@@ -96,18 +111,15 @@ class Dialect(ABC):
         path.unlink(missing_ok=True)
         path.write_bytes(to_bytes(code))
 
+    def prepare(self, path: Path, code: str) -> None:
+        """Write the hooks for a launch."""
+        self.write(path, code)
+        # Made by the shell, it would get the user's umask and not ours.
+        self.write(path.with_name("status"), "")
 
-def to_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
 
-
-def _check(submission: Submission) -> None:
-    if "\0" in "".join((submission.command, submission.cwd or "", *submission.env.values())):
-        raise InvalidArgs(
-            "A shell cannot take a NUL character in a command, a directory or a variable.",
-            "Have the command make it, as in printf '\\0'.",
-        )
-    for name in submission.env:
+def _check_names(env: dict[str, str]) -> None:
+    for name in env:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise InvalidArgs(
                 f"A shell cannot set a variable named {name!r}.",
@@ -121,5 +133,5 @@ def _banner(submission: Submission, typed: int) -> str:
     shown = "\n".join(command[:_SHOWN_CHARACTERS].split("\n")[:_SHOWN_LINES])
     if shown != command:
         shown += " ..."
-    rows = (submission.column + typed) // submission.cols + 1
-    return f"\x1b[{rows}A\x1b[{submission.column + 1}G\x1b[J{_CONTROL.sub('?', shown)}\n"
+    place = submission.place
+    return f"\x1b[{place.rows(typed)}A\x1b[{place.column + 1}G\x1b[J{_CONTROL.sub('?', shown)}\n"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from termkeep.shells.dialect import Delivery, Dialect
-from termkeep.shells.payload import in_lines, read_lines
+from termkeep.shells.dialect import Delivery, Dialect, Place
+from termkeep.shells.payload import ERASE, in_lines, read_lines
 
 
 def quote(text: str) -> str:
@@ -17,12 +17,13 @@ class Fish(Dialect):
     run_file = b"\x1df"
     run_payload = b"\x1dp"
     wrapper_width = len(" __tk_begin; eval $__tk_code; __tk_end")
+    clears_all_lines = True
 
     def launch(
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         script = folder / self.script
-        self.write(script, self.hooks(nonce, 0, folder))
+        self.prepare(script, self.hooks(nonce, 0, folder))
         return [path, "-i", "-C", f"source {quote(str(script))}"], env
 
     def assign(self, **values: str) -> str:
@@ -39,7 +40,7 @@ class Fish(Dialect):
         reader = self.assign(reader=read_lines(nonce, shell))
         return reader + super().hooks(nonce, shell, folder)
 
-    def install(self, nonce: str, shell: int) -> Delivery:
-        reader = quote(read_lines(nonce, shell))
-        line = f" builtin printf %b (command sh -c {reader}) | builtin source\r"
-        return Delivery(line.encode(), in_lines(self.hooks(nonce, shell, None)))
+    def install(self, nonce: str, shell: int, place: Place) -> Delivery:
+        reader = quote(read_lines(nonce, shell, ERASE))
+        line = f" builtin printf %b (command sh -c {reader}) | builtin source"
+        return Delivery(place.type(line), in_lines(self.hooks(nonce, shell, None)))

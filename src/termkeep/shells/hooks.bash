@@ -95,8 +95,8 @@ __tk_end() {
     if [[ $__tk_open && $__tk_folder ]]; then
         builtin printf '%s %s %s\0' "$__tk_number" "$__tk_last" "${PWD-}" 1<>"$__tk_folder/status"
     fi
+    __tk_mark end ";number=${__tk_open:+$__tk_number};status=$__tk_last;cwd=$cwd"
     __tk_open= __tk_failed= __tk_back= __tk_command= __tk_code= __tk_env=
-    __tk_mark end ";status=$__tk_last;cwd=$cwd"
 }
 
 # Follows a command from `run`, which may have replaced PROMPT_COMMAND.
@@ -108,12 +108,13 @@ __tk_finish() {
     return "$__tk_last"
 }
 
-# First in PROMPT_COMMAND. What the user's entries print belongs to the prompt.
+# First in PROMPT_COMMAND. What is printed from here on belongs to the prompt, unless a job is
+# running, which may print while a slow theme works.
 __tk_before_prompt() {
     __tk_last=$?
     __tk_suspend
     [[ $__tk_ended ]] || __tk_end "$__tk_last"
-    [[ $__tk_drawing ]] || __tk_mark prompt
+    [[ $__tk_drawing ]] || builtin kill -0 %% || __tk_mark prompt
     __tk_drawing=1
     __tk_unwrap
     return "$__tk_last"
@@ -167,7 +168,7 @@ __tk_setup() {
     __tk_start='\e]133;start;tk='$__tk_id'\a'
     case $BASH_VERSION in
         # No PS0 before 4.4.
-        3.* | 4.[0-3].*) __tk_ready='\[\e]133;ready;tk='$__tk_id';by_echo=1\a\]' ;;
+        3.* | 4.[0-3].*) __tk_start= __tk_ready='\[\e]133;ready;tk='$__tk_id';by_echo=1\a\]' ;;
     esac
     export -n __tk_id __tk_folder __tk_aliases __tk_code
     export -fn __tk_suspend

@@ -40,6 +40,7 @@ function __tk_begin
         end
         or set -g __tk_code false
     end
+    __tk_follow_fg $__tk_command
     set -g __tk_stopped 0
     jobs --query; and set -g __tk_stopped (__tk_count_stopped)
     # `set` and others leave the status as it was, which would pass for this command's.
@@ -47,37 +48,59 @@ function __tk_begin
     return $last
 end
 
+# fish's `fg` succeeds whatever becomes of the job. Unless that ends, it has been stopped again.
+function __tk_follow_fg
+    jobs --query; and string match -qr '^\s*fg( +%?\d+)?\s*$' -- $argv[1]; or return
+    set -g __tk_resumed 148
+    for pid in (jobs --pid)
+        function __tk_resumed_$pid --on-process-exit $pid
+            set -q __tk_resumed; and set -g __tk_resumed $argv[3]
+            functions --erase __tk_resumed_$argv[2]
+        end
+    end
+end
+
 function __tk_count_stopped
     count (jobs | string match '*'\t'stopped'\t'*')
 end
 
-# Follows a command from `run` at once. The event is for the others, and for Ctrl-C.
-function __tk_end --on-event fish_postexec
+# Follows a command from `run` at once. The others, and Ctrl-C, end at the next prompt.
+function __tk_end
     set -l last $status
     set -q __tk_ended; and return $last
     set -g __tk_ended
     # fish gives no status to a job that Ctrl-Z stopped.
-    set -q __tk_open; and jobs --query; and test (__tk_count_stopped) -gt $__tk_stopped; and set last 148
+    set -q __tk_stopped; and jobs --query; and test (__tk_count_stopped) -gt $__tk_stopped; and set last 148
+    set -q __tk_resumed; and test $last = 0; and set last $__tk_resumed
     set -q __tk_back; and builtin cd $__tk_back
     if set -q __tk_open; and test -n "$__tk_folder"
         builtin printf '%s %s %s\0' $__tk_open $last $PWD >$__tk_folder/status
     end
-    set -e __tk_open __tk_back __tk_command __tk_code __tk_env
-    __tk_mark end ";status=$last;cwd="(string escape --style=url -- $PWD)
+    __tk_mark end ";number=$__tk_open;status=$last;cwd="(string escape --style=url -- $PWD)
+    set -e __tk_open __tk_stopped __tk_resumed __tk_back __tk_command __tk_code __tk_env
     __tk_mark prompt
     return $last
 end
 
+# Not the end yet, as fish comes here on its way out too. It marks a partial line next.
+function __tk_after_command --on-event fish_postexec
+    set -q __tk_ended; or __tk_mark prompt
+end
+
 function __tk_before_command --on-event fish_preexec
-    set -e __tk_ended
     set -q __tk_wanted; and return
+    __tk_follow_fg $argv[1]
+    set -g __tk_stopped (__tk_count_stopped)
     __tk_mark start ";text="(string escape --style=url -- (string sub -l 2000 -- $argv[1] | string collect))
 end
 
 # Wraps the prompts anew whenever something has replaced them. Each wrapper calls a copy of its
 # own, because a virtual environment's prompt calls the wrapper that it replaced.
 function __tk_before_prompt --on-event fish_prompt
-    set -q __tk_ended; or __tk_end
+    __tk_end
+    set -e __tk_ended
+    # A job may print while a slow theme works.
+    jobs --query; and __tk_mark end
     for prompt in fish_prompt fish_right_prompt
         functions -q $prompt; or continue
         contains termkeep (functions --details --verbose $prompt); and continue

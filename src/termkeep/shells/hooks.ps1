@@ -8,7 +8,7 @@ if (-not (Get-Module PSReadLine)) { Import-Module PSReadLine }
 Set-PSReadLineOption -HistorySaveStyle SaveNothing
 [Console]::OutputEncoding = $global:OutputEncoding = New-Object Text.UTF8Encoding $false
 
-foreach ($__tk_name in 'wanted', 'open', 'back', 'saved', 'succeeded', 'error', 'last', 'wrapper') {
+foreach ($__tk_name in -split 'wanted open back saved succeeded error last wrapper reading') {
     $global:__tk[$__tk_name] = $null
 }
 $global:__tk.osc = "$([char]27)]133;"
@@ -18,7 +18,9 @@ $global:__tk.enter = {
     param($key)
     $global:__tk.wanted = $key.KeyChar
     [Microsoft.PowerShell.PSConsoleReadLine]::RevertLine()
-    if ($global:__tk.vi) { [Microsoft.PowerShell.PSConsoleReadLine]::ViInsertMode() }
+    if ($global:__tk.vi -and [Microsoft.PowerShell.PSConsoleReadLine]::InViCommandMode()) {
+        [Microsoft.PowerShell.PSConsoleReadLine]::ViInsertMode()
+    }
     [Microsoft.PowerShell.PSConsoleReadLine]::AcceptLine()
 }
 
@@ -42,7 +44,9 @@ function global:__tk_wrap {
         [Console]::Write("$($global:__tk.osc)prompt$($global:__tk.tag)`a")
         # Themes look at $?, which only a failure can clear.
         if (-not $succeeded) { Write-Error '' -ErrorAction Ignore }
-        & $drawn
+        $text = & $drawn
+        # Nothing else follows a redraw.
+        if ($global:__tk.reading) { "$text$($global:__tk.osc)ready$($global:__tk.tag)`a" } else { $text }
     }.GetNewClosure()
     $global:__tk.wrapper = $function:prompt
 }
@@ -53,17 +57,23 @@ function global:__tk_after($succeeded) {
     __tk_wrap
 }
 
+function global:__tk_new_error {
+    $Error.Count -and -not [object]::ReferenceEquals($Error[0], $global:__tk.error)
+}
+
 function global:__tk_status($succeeded) {
     $tk = $global:__tk
     if ($null -ne $tk.succeeded) {
         $succeeded = $tk.succeeded
     } elseif (@(Get-History -Count 1 | Where-Object ExecutionStatus -eq Stopped).Count) {
         return 130
+    } elseif ($tk.open -ne 'typed') {
+        # It was left early, by `return` or by a terminating error.
+        return [int](__tk_new_error)
     }
     if ($succeeded) { return 0 }
     # $LASTEXITCODE is stale if what failed last was PowerShell's own.
-    if ($Error.Count -and -not [object]::ReferenceEquals($Error[0], $tk.error)) {
-        if ($null -eq $tk.succeeded -and $tk.open -ne 'typed') { return 1 }
+    if (__tk_new_error) {
         if ($Error[0] -isnot [Management.Automation.ErrorRecord] -or -not $tk.last) { return 1 }
         $at = $Error[0].InvocationInfo
         $earlier = $at -and -not $at.ScriptName -and (
@@ -90,8 +100,9 @@ function global:__tk_end($succeeded) {
         $file.Write($record, 0, $record.Length)
         $file.Dispose()
     }
+    $values = "number=$($tk.open -replace 'typed');status=$status;cwd=$([Uri]::EscapeDataString($cwd))"
     $tk.open = $tk.back = $tk.saved = $tk.succeeded = $null
-    [Console]::Write("$($tk.osc)end$($tk.tag);status=$status;cwd=$([Uri]::EscapeDataString($cwd))`a")
+    [Console]::Write("$($tk.osc)end$($tk.tag);$values`a")
     $status -eq 0
 }
 
@@ -163,11 +174,12 @@ function global:PSConsoleHostReadLine {
     __tk_bind
     $tk.wanted = $null
     [Console]::Write("$($tk.osc)ready$($tk.tag)`a")
-    $line = & $tk.readLine
+    $tk.reading = $true
+    try { $line = & $tk.readLine } finally { $tk.reading = $false }
     $tk.error = if ($Error.Count) { $Error[0] }
     if ($tk.wanted) { return __tk_begin (__tk_load) }
-    if ($line.Trim()) {
-        $tk.open = 'typed'
+    $tk.open = 'typed'
+    if ("$line".Trim()) {
         $null = __tk_parse $line
         $text = [Uri]::EscapeDataString($line.Substring(0, [Math]::Min($line.Length, 2000)))
         [Console]::Write("$($tk.osc)start$($tk.tag);text=$text`a")

@@ -72,8 +72,10 @@ __tk_finish() {
         \printf '%s %s %s\000' "$__tk_number" "$__tk_last" "$PWD" 1<>"$__tk_folder/status"
     fi
     __tk_command= __tk_code= __tk_env= __tk_cwd=$PWD
-    case $PWD in $__tk_unsafe) __tk_cwd=$(\printf %s "$PWD" | \od -An -vtx1 | \tr ' ' % | \tr -d '\n') ;; esac
-    __tk_mark end ";status=$__tk_last;cwd=$__tk_cwd"
+    case $PWD in $__tk_unsafe)
+        __tk_cwd=$(\printf %s "$PWD" | \od -An -vtx1 | \tr -d '\n' | \sed 's/ *\([^ ].\) */%\1/g')
+    esac
+    __tk_mark end ";number=$__tk_number;status=$__tk_last;cwd=$__tk_cwd"
     __tk_wrap
     \test -t 3 || __tk_mark ready ';by_echo=1'
     __tk_resume

@@ -34,16 +34,19 @@ __tk_enter() {
         builtin eval "${(g::)payload}"
     fi
     __tk_wanted=eval __tk_code=$__tk_command BUFFER=' \builtin eval $__tk_run' POSTDISPLAY=
-    # `eval` uses up job numbers, so that `kill %1` would miss. An alias does not, but takes only
-    # a line that is sure to be complete.
-    if [[ -n $__tk_simple_job && -z $__tk_cwd$__tk_env && -n $__tk_aliases ]] && __tk_parses; then
-        builtin alias __tk_run_as_a_plain_job=$__tk_command
-        __tk_wanted=job BUFFER=' __tk_run_as_a_plain_job'
+    # Under `eval`, `kill %1` misses and `fg` loses the job's code. An alias runs as if typed, but
+    # takes only a command that is sure to be complete.
+    if [[ -n $__tk_plain && -z $__tk_cwd$__tk_env && -n $__tk_aliases ]] && __tk_parses; then
+        builtin alias __tk_run_as_if_typed_in=$__tk_command$'\n''{ __tk_finish $?; } 2>/dev/null'
+        __tk_wanted=alias BUFFER=' __tk_run_as_if_typed_in'
     fi
     zle .accept-line
 }
 
-__tk_parses() { (functions[__tk_parses]=$__tk_command) 2>/dev/null; }
+__tk_parses() {
+    builtin eval 'functions[__tk_parsed]=$__tk_command' 2>/dev/null
+    builtin unfunction __tk_parsed 2>/dev/null
+}
 
 __tk_begin() {
     emulate -L zsh -o no_xtrace
@@ -91,17 +94,20 @@ __tk_end() {
     if [[ -n $__tk_open && -n $__tk_folder ]]; then
         builtin printf '%s %s %s\0' $__tk_number $1 $PWD 1<>$__tk_folder/status
     fi
-    __tk_open= __tk_back= __tk_command= __tk_code= __tk_env=
     __tk_escape $PWD
-    __tk_mark end ";status=$1;cwd=$REPLY"
-    __tk_mark prompt
+    __tk_mark end ";number=${__tk_open:+$__tk_number};status=$1;cwd=$REPLY"
+    __tk_open= __tk_back= __tk_command= __tk_code= __tk_env=
 }
 
 # Follows a command from `run`, which may have replaced the hooks.
 __tk_finish() {
+    # After Ctrl-Z, a forked copy of the shell is left to run the rest.
+    [[ $ZSH_SUBSHELL == 0 ]] || return $1
     __tk_suspend
     __tk_end $1
     __tk_take_over
+    builtin unalias -m __tk_run_as_if_typed_in
+    return $1
 }
 
 # zsh marks a partial line before any hook runs, inside the output. We draw that mark instead.
@@ -112,13 +118,16 @@ __tk_take_over() {
     __tk_hook
 }
 
-# First of the precmd hooks. What the user's print belongs to the prompt.
+# First of the precmd hooks. What is printed from here on belongs to the prompt, unless a job is
+# running, which may print while a slow theme works.
 __tk_before_prompt() { {
     set -- $?
     __tk_suspend
     [[ -n $__tk_ended ]] || __tk_end $1
     __tk_drawing=1
+    __tk_mark prompt
     [[ -z $__tk_partial ]] || __tk_mark_partial
+    ! builtin kill -0 %% || __tk_mark end
 } 2>/dev/null; }
 
 __tk_mark_partial() {
@@ -152,7 +161,7 @@ __tk_unwrap() {
 __tk_before_command() { {
     __tk_unwrap
     case $__tk_wanted in
-        job) __tk_begin; __tk_resume ;;
+        alias) __tk_begin; __tk_resume ;;
         '') __tk_announce "$1"; __tk_resume ;;
     esac
 } 2>/dev/null; }

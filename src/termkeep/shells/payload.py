@@ -2,9 +2,10 @@
 
 import re
 
-from termkeep.shells.dialect import to_bytes
+from termkeep.api.wire import to_bytes
 
 _UNSAFE_BYTE = re.compile(rb"[^ -\[\]_-}]")
+ERASE = "\\033[ROWSA\\r\\033[J"  # for printf, in a line that `Place.type` enters
 _LINE = 1000  # in canonical mode macOS cuts a line at 1,024 bytes
 
 
@@ -19,9 +20,9 @@ def in_lines(code: str) -> bytes:
     return b"\n".join([*(escaped[at : at + _LINE] for at in range(0, len(escaped), _LINE)), b"^\n"])
 
 
-def read_lines(nonce: str, shell: int) -> str:
+def read_lines(nonce: str, shell: int, erase: str = "") -> str:
     """POSIX code that asks for a payload and prints it, still escaped, with no echo."""
     return (
-        f'\\stty -echo; \\printf "\\033]133;feed;tk={nonce}.{shell}\\007" >&0;'
+        f'\\stty -echo; \\printf "{erase}\\033]133;feed;tk={nonce}.{shell}\\007" >&0;'
         ' while IFS= \\read -r l && \\test "$l" != "^"; do \\printf %s "$l"; done; \\stty echo'
     )

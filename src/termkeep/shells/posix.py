@@ -1,7 +1,7 @@
 """The syntax that bash, zsh and the plain POSIX shells share."""
 
-from termkeep.shells.dialect import Delivery, Dialect
-from termkeep.shells.payload import in_lines, read_lines
+from termkeep.shells.dialect import Delivery, Dialect, Place
+from termkeep.shells.payload import ERASE, in_lines, read_lines
 
 
 def quote(text: str) -> str:
@@ -15,6 +15,6 @@ class Posix(Dialect):
     def environment(self, env: dict[str, str]) -> str:
         return "".join(f"{name}={quote(value)} " for name, value in env.items())
 
-    def install(self, nonce: str, shell: int) -> Delivery:
-        line = f' \\eval "$(\\printf %b "$({read_lines(nonce, shell)})")"\r'
-        return Delivery(line.encode(), in_lines(self.hooks(nonce, shell, None)))
+    def install(self, nonce: str, shell: int, place: Place) -> Delivery:
+        line = f' \\eval "$(\\printf %b "$({read_lines(nonce, shell, ERASE)})")"'
+        return Delivery(place.type(line), in_lines(self.hooks(nonce, shell, None)))

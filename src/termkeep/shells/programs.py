@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import PurePath
 
-_SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "mksh", "pwsh", "powershell"}
+_SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "pwsh", "powershell"}
 # Programs that run the rest of their arguments, with those of their options that take a value.
 _PREFIXES = {
     **dict.fromkeys(("exec", "command", "builtin", "time", "nohup", "busybox"), ""),
@@ -27,6 +27,10 @@ _LONGEST_COMMAND = 4096
 def program_name(word: str) -> str:
     """`-bash`, `/bin/bash` and `BASH.EXE` are all `bash`."""
     return PurePath(word).name.lstrip("-").lower().removesuffix(".exe")
+
+
+def shell_argv(path: str) -> list[str]:
+    return [path, "ash"] if program_name(path) == "busybox" else [path]
 
 
 def is_relay(argv: list[str]) -> bool:

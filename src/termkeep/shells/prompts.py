@@ -19,15 +19,19 @@ _SHELL_LIKE = re.compile(r"(^|[^=(*'\"!^-])[$#] $|.% $|[❯➜λ»›] ?$|^➜ .
 _QUESTION = re.compile(r"(^|[?:>\]]|\(\w/\w\))\s*$")
 
 
+def is_unmistakable(prompt: str) -> bool:
+    return bool(_UNMISTAKABLE.fullmatch(prompt))
+
+
 def recognise(command: str, prompt: str, reader: list[str] | None, bracketed_paste: bool) -> bool:
     """Whether the prompt at which `command` waits is surely a shell's.
 
     `reader` is the local process that reads the terminal for this command, if that is known.
     """
     expected = opens_shell(reader or last_command(command))
-    if expected is False:
+    if expected is False or re.search(r"\b(read|vared|select)\s", command):
         return False
-    if _UNMISTAKABLE.fullmatch(prompt):
+    if is_unmistakable(prompt):
         return True
     if not expected:
         return False

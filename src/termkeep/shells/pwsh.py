@@ -3,7 +3,10 @@
 import base64
 from pathlib import Path
 
-from termkeep.shells.dialect import Delivery, Dialect, to_bytes
+from termkeep.api.wire import to_bytes
+from termkeep.shells.dialect import Delivery, Dialect, Place
+
+ERASE = "$([char]27)[ROWSA`r$([char]27)[J"  # for a line that `Place.type` enters
 
 
 def _base64(text: str) -> str:
@@ -27,12 +30,13 @@ class Pwsh(Dialect):
     run_file = b"\x0ff"
     run_payload = b"\x0fp"
     wrapper_width = 0
+    clears_all_lines = True
 
     def launch(
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         script = folder / self.script
-        self.write(script, self.hooks(nonce, 0, folder))
+        self.prepare(script, self.hooks(nonce, 0, folder))
         return [path, "-NoLogo", "-NoExit", "-Command", source(script)], env
 
     def assign(self, **values: str) -> str:
@@ -49,11 +53,11 @@ class Pwsh(Dialect):
     def encode(self, request: str) -> bytes:
         return base64.b64encode(request.encode("ascii")) + b"^"
 
-    def install(self, nonce: str, shell: int) -> Delivery:
+    def install(self, nonce: str, shell: int, place: Place) -> Delivery:
         line = (
-            f' & {{ [Console]::Write("$([char]27)]133;feed;tk={nonce}.{shell}$([char]7)");'
+            f' & {{ [Console]::Write("{ERASE}$([char]27)]133;feed;tk={nonce}.{shell}$([char]7)");'
             " $t = -join @(while (($c = [Console]::ReadKey($true).KeyChar) -ne '^') { $c });"
             " $t = [Convert]::FromBase64String($t);"
-            " Invoke-Expression ([Text.Encoding]::ASCII.GetString($t)) }\r"
+            " Invoke-Expression ([Text.Encoding]::ASCII.GetString($t)) }"
         )
-        return Delivery(line.encode(), self.encode(self.hooks(nonce, shell, None)))
+        return Delivery(place.type(line), self.encode(self.hooks(nonce, shell, None)))

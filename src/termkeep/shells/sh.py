@@ -4,10 +4,11 @@ from pathlib import Path
 
 from termkeep.shells.payload import in_lines, read_lines
 from termkeep.shells.posix import Posix, quote
-from termkeep.shells.programs import program_name
+from termkeep.shells.programs import shell_argv
 
-# Ctrl-E for shells that edit lines. To the others it is one more character for Ctrl-U to erase.
-_CLEAR = b"\x05\x15"
+# To the line's end, in vi's way and in Emacs's. Elsewhere those are more for Ctrl-U to erase.
+# Twice, because busybox drops what closely follows an Esc.
+_CLEAR = b"A\x05\x15" * 2
 _WRAPPER = b' \\eval "$__tk_%s"\r'
 _USERS_FILE = '\\eval "__tk_rc=\\"$ENV\\""\nif [ -r "$__tk_rc" ]; then . "$__tk_rc"; fi\n'
 
@@ -15,7 +16,6 @@ _USERS_FILE = '\\eval "__tk_rc=\\"$ENV\\""\nif [ -r "$__tk_rc" ]; then . "$__tk_
 class Sh(Posix):
     name = "sh"
     script = "hooks.sh"
-    marks_start = False
     run_file = _CLEAR + _WRAPPER % b"run"
     run_payload = _CLEAR + _WRAPPER % b"fed"
     wrapper_width = len(_WRAPPER)
@@ -24,10 +24,13 @@ class Sh(Posix):
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         users = f"ENV={quote(env['ENV'])}\n{_USERS_FILE}" if "ENV" in env else "unset ENV\n"
-        self.write(folder / "shrc", f"unset __tk_rc\n{users}{self.hooks(nonce, 0, folder)}")
-        applet = ["ash"] if program_name(path) == "busybox" else []
+        self.prepare(folder / "shrc", f"unset __tk_rc\n{users}{self.hooks(nonce, 0, folder)}")
         # The shell expands ENV, so the path goes in a variable, where it is safe from that.
-        return [path, *applet, "-i"], {**env, "ENV": "$__tk_rc", "__tk_rc": str(folder / "shrc")}
+        return [*shell_argv(path), "-i"], {
+            **env,
+            "ENV": "$__tk_rc",
+            "__tk_rc": str(folder / "shrc"),
+        }
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         return self.assign(reader=read_lines(nonce, shell)) + super().hooks(nonce, shell, folder)

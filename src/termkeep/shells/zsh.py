@@ -9,11 +9,10 @@ from termkeep.shells.posix import Posix, quote
 _USERS_ZSHENV = 'if [[ -r ${ZDOTDIR-~}/.zshenv ]]; then source "${ZDOTDIR-$HOME}/.zshenv"; fi\n'
 
 
-def _is_simple_job(command: str) -> bool:
-    """One line that starts a background job, and after which zsh would not ask for more."""
-    return bool(re.search(r"(?<![&>|])&(?![&>])", command)) and not re.search(
-        r"\n|<<|#|(\\|\||&&)$", command
-    )
+def _is_plain(command: str) -> bool:
+    """Whether it means the same when typed: no comment, and nothing that asks for another line."""
+    command = command.strip()
+    return 0 < len(command) < 10_000 and not re.search(r"<<|(^|[\s;])#|(\\|\||&&|\|&)$", command)
 
 
 class Zsh(Posix):
@@ -29,7 +28,7 @@ class Zsh(Posix):
     ) -> tuple[list[str], dict[str, str]]:
         # Only .zshenv is ours. It puts ZDOTDIR back, and zsh reads the rest as it always does.
         restore = f"ZDOTDIR={quote(env['ZDOTDIR'])}\n" if "ZDOTDIR" in env else "unset ZDOTDIR\n"
-        self.write(folder / ".zshenv", restore + self.hooks(nonce, 0, folder) + _USERS_ZSHENV)
+        self.prepare(folder / ".zshenv", restore + self.hooks(nonce, 0, folder) + _USERS_ZSHENV)
         return [path, "-i"], {**env, "ZDOTDIR": str(folder)}
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
@@ -39,7 +38,7 @@ class Zsh(Posix):
 
     def assign(self, **values: str) -> str:
         if "command" in values:
-            values["simple_job"] = "1" if _is_simple_job(values["command"].strip()) else ""
+            values["plain"] = "1" if _is_plain(values["command"]) else ""
         return super().assign(**values)
 
     def environment(self, env: dict[str, str]) -> str:

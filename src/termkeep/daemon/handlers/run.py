@@ -4,13 +4,14 @@ import asyncio
 import os
 import time
 
-from termkeep.api.errors import Busy, NotAShell, NotFound
+from termkeep.api.errors import NotFound
 from termkeep.api.operations import Run
 from termkeep.api.replies import Reply
 from termkeep.daemon.call import Call, outcome_unknown
 from termkeep.daemon.guard import check_still_there
 from termkeep.daemon.launching import launch, plan
-from termkeep.daemon.nesting import enter_shell, looks_like_shell
+from termkeep.daemon.nesting import place
+from termkeep.daemon.readying import busy, reach_prompt
 from termkeep.daemon.replying import reply_to_wait
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions, Watch, wait
@@ -30,7 +31,9 @@ async def handle(call: Call, run: Run) -> Reply:
     terminal = registry.find(caller.workspace, run.terminal) or registry.create(
         caller, run.terminal
     )
+    call.queued = True
     await _take_turn(terminal, deadline)
+    call.queued = False
     try:
         if terminal.removed:
             raise NotFound(
@@ -44,7 +47,7 @@ async def handle(call: Call, run: Run) -> Reply:
             await _start_shell(call, terminal, run)
         if terminal.shell.phase != "ready":
             patience = call.deadline(_PROMPT_TIME) if run.timeout == 0 else deadline
-            if reply := await _reach_prompt(call, terminal, run, patience):
+            if reply := await reach_prompt(call, terminal, run, patience):
                 return reply
         watch = await _submit(call, terminal, run, conditions, own_setup=not (first and call.new))
         return await reply_to_wait(call, watch, await wait(watch, deadline), run.max_bytes)
@@ -75,7 +78,7 @@ async def _take_turn(terminal: Terminal, deadline: float) -> None:
         async with asyncio.timeout(max(deadline - time.monotonic(), 0.001)):
             await terminal.turn.acquire()
     except TimeoutError:
-        raise _busy(terminal) from None
+        raise busy(terminal) from None
 
 
 async def _start_shell(call: Call, terminal: Terminal, run: Run) -> None:
@@ -94,34 +97,6 @@ async def _start_shell(call: Call, terminal: Terminal, run: Run) -> None:
         await launch(call, terminal, await plan(call, program, env))
 
 
-async def _reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float) -> Reply | None:
-    """Returns once the shell in front takes a command, or with the reply if it never will."""
-    if terminal.entering:
-        await enter_shell(terminal)
-    if terminal.shell.phase in ("starting", "prompting"):
-        since = terminal.record.launch_offset if call.new else terminal.log.end
-        watch = Watch(terminal, Conditions(), lambda: [(since, terminal.log.end)])
-        watch.needs_prompt = True
-        why = await wait(watch, deadline)
-        if why in ("input", "exit"):
-            call.notes.append("the command was not run: the shell has not reached its prompt")
-            return await reply_to_wait(call, watch, why, run.max_bytes)
-    elif terminal.shell.phase == "running":
-        asking = terminal.asking()
-        if run.assume_shell or (asking and looks_like_shell(terminal, asking, for_run=True)):
-            terminal.check_free(call.caller)
-            await enter_shell(terminal)
-    if terminal.shell.phase == "ready":
-        return None
-    if terminal.shell.dialect is None:
-        raise NotAShell(
-            f"{terminal.name} runs {_in_front(terminal)}, not a shell that takes `run`.",
-            "Type into it with `send`, or `run` in another terminal. "
-            "If its prompt is a POSIX shell's, pass assume_shell.",
-        )
-    raise _busy(terminal)
-
-
 async def _submit(
     call: Call, terminal: Terminal, run: Run, conditions: Conditions, own_setup: bool
 ) -> Watch:
@@ -133,22 +108,20 @@ async def _submit(
     terminal.check_free(call.caller)
     check_still_there(call, terminal, program=False)
     if terminal.shell is not shell or shell.phase != "ready" or not terminal.live:
-        raise _busy(terminal)
+        raise busy(terminal)
 
-    screen = terminal.output.screen
     number = terminal.stack.state.last_command + 1
-    submission = Submission(number, run.command, cwd, env, screen.cursor[1], screen.cols)
+    submission = Submission(number, run.command, cwd, env, place(terminal))
     dialect = DIALECTS[shell.dialect or ""]
     # Inner shells share no folder with us, and neither variables nor secrets may touch the disk.
-    by_file = shell.id == 0 and not env and vault.secrets.mask_text(run.command) == run.command
+    by_file = shell.by_file and not env and vault.secrets.mask_text(run.command) == run.command
     try:
         delivery = dialect.submit(submission, terminal.folder / "shell" if by_file else None)
     except OSError:  # a full disk
         delivery = dialect.submit(submission, None)
 
-    typed_at = terminal.log.end
-    terminal.stack.hide_echo(typed_at)
-    command = terminal.stack.open_command(run.command, call.caller.who, None)
+    terminal.output.echoes.forget()
+    command = terminal.stack.submit(run.command, call.caller.who, terminal.log.end)
     command.cwd, command.request = cwd or command.cwd, call.request
     terminal.changed()
     call.registry.storage.flush()  # on record before it is typed, whatever crashes
@@ -157,25 +130,3 @@ async def _submit(
     terminal.write(delivery.keys)
     watch.probe_from = terminal.last_input + _PROBE_DELAY
     return watch
-
-
-def _in_front(terminal: Terminal) -> str:
-    command = terminal.shell.command if terminal.record.launch else None
-    if not command:
-        return "its shell"
-    line = command.text.strip().partition("\n")[0]
-    return f"`{line[:80]}{'…' if len(line) > 80 else ''}`"
-
-
-def _busy(terminal: Terminal) -> Busy:
-    name, front = terminal.name, _in_front(terminal)
-    if terminal.record.launch and terminal.asking():
-        return Busy(
-            f"{name} is busy: {front} is waiting for input. Nothing ran.",
-            f"Answer {front} with `send`, end it with `interrupt`, or use another terminal. "
-            "If that prompt is a POSIX shell's, pass assume_shell.",
-        )
-    return Busy(
-        f"{name} is busy with {front}. Nothing ran.",
-        f"`wait` for {front}, `send` it input, `interrupt` it, or use another terminal.",
-    )

@@ -1,0 +1,114 @@
+"""Commands that are typed, what a watcher sees, and job control."""
+
+import contextlib
+import os
+
+from support.shells import BASH, BUSYBOX, DASH, EVERY, FISH, ZSH, each
+
+from termkeep.api.errors import Busy
+
+# Says so once it runs, and ends as its fifo tells it to.
+JOB = "sh -c 'echo up; read code <fifo; exit $code'"
+
+
+def tell(text):
+    with open("fifo", "w") as fifo:
+        fifo.write(text)
+
+
+@each(*EVERY)
+def test_typed_commands_are_marked_and_watchers_see_no_wrapper(shell):
+    tk = shell.tk
+    shell("echo first")
+    reply = tk.send("main", "sh -c 'echo typed; exit 4'")
+    assert (reply.why, reply.output, reply.exit_code) == ("done", "typed\n", 4)
+    reply = tk.send("main", "sleep 0.3; echo finished", until="finished")
+    assert reply.output.startswith("finished")
+    tk.wait(["main"])
+    assert tk.send("main", "cd /").cwd == "/"
+    assert tk.send("main", "", keys=["Enter"]).why == "done"
+    shell("echo last")
+    assert [(one.text, one.exit_code) for one in tk.history("main").commands][-5:] == [
+        ("echo first", 0),
+        ("sh -c 'echo typed; exit 4'", 4),
+        ("sleep 0.3; echo finished", 0),
+        ("cd /", 0),
+        ("echo last", 0),
+    ]
+    screen = tk.screen("main", scrollback=100).text
+    assert " echo first\nfirst\n" in screen and " echo last\nlast" in screen, screen
+    assert "tk=" not in screen and "__tk" not in screen, screen
+
+    tk.send("main", "echo half", keys=["Left", "Left"])
+    assert shell("echo whole") == ("whole\n", 0)
+    tk.send("main", "echo 'unfinished")
+    assert shell("echo whole") == ("whole\n", 0)
+
+
+@each(*EVERY)
+def test_job_control(shell):
+    tk = shell.tk
+    os.mkfifo("fifo")
+    shell.run(f"{JOB}; echo unreached", until="up")
+    reply = tk.interrupt("main")
+    assert (reply.why, reply.exit_code) == ("done", 130)
+    assert "unreached" not in reply.output
+    if shell.syntax != "pwsh":  # which has no Ctrl-Z
+        shell.run(JOB, until="up")
+        reply = tk.send("main", keys=["C-z"], timeout=30, until="never")
+        assert (reply.why, reply.state, reply.exit_code) == ("done", "ready", 148)
+        assert shell.run("fg", until="read code").state == "running"
+        tell("5\n")
+        assert tk.wait(["main"]).exit_code == 5
+
+    background = "sh -c 'cat fifo &'" if shell.syntax == "pwsh" else "cat fifo &"
+    assert shell(background)[1] == 0
+    tk.read("main")
+    tell("from the background\n")
+    assert "from the background\n" in tk.read("main", timeout=30).output
+    assert "next\n" in shell("echo next")[0]
+
+
+@each(BASH, ZSH, FISH)
+def test_a_job_has_its_usual_number(shell):
+    shell("sleep 100 &")
+    assert shell("kill %1")[1] == 0
+
+
+@each(BASH, ZSH)
+def test_background_output_is_kept_while_a_slow_prompt_is_drawn(shell):
+    os.mkfifo("fifo")
+    os.mkfifo("printed")
+    # The theme sets the job off, and goes on only when that has printed.
+    theme = "[ ! -e go ] || { rm go; echo >fifo; cat printed; }"
+    shell.start_up(f"precmd() {{ {theme}; }}; PROMPT_COMMAND=precmd\n")
+    shell("(read _ <fifo; echo meanwhile; : >printed) &")
+    shell("touch go")
+    shell("true")
+    assert "meanwhile\n" in shell.tk.read("main").output
+
+
+@each(BASH)
+def test_a_redrawn_prompt_is_not_output(shell):
+    shell.start_up("PS1='top\\nbottom$ '\n")
+    shell("true")
+    shell.tk.send("main", "", keys=["Enter"])
+    shell.tk.resize("main", 60, 20)
+    shell("true")
+    assert shell.tk.read("main").output == ""
+
+
+@each(BASH, ZSH, FISH, DASH, BUSYBOX)
+def test_lines_typed_ahead_do_not_mix_into_a_run(shell):
+    os.mkfifo("fifo")
+    shell.run(JOB, until="up")
+    shell.tk.send("main", "sleep 0.2; echo late; false\n", timeout=0)
+    tell("0\n")
+    shell.tk.wait(["main"])
+    # That line may be seen to be running, or may not have begun yet.
+    for _ in range(2):
+        with contextlib.suppress(Busy):
+            assert shell("echo hi") == ("hi\n", 0)
+            return
+        shell.tk.wait(["main"])
+    raise AssertionError("the shell stayed busy")

@@ -1,0 +1,94 @@
+"""The shells under test, and a terminal that runs one of them."""
+
+import os
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+from support.programs import need
+
+START_UP_FILES = {
+    "bash": ".bashrc",
+    "zsh": ".zshrc",
+    "fish": ".config/fish/config.fish",
+    "sh": ".shrc",
+    "pwsh": ".config/powershell/Microsoft.PowerShell_profile.ps1",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`program` is the terminal's shell, and `inner` how the shell under test is reached."""
+
+    name: str
+    syntax: str
+    program: str
+    inner: str | None = None
+    start_up: str = ""
+
+
+def versions(program):
+    """A setup for every distinct program of this name on PATH."""
+    found = (shutil.which(program, path=folder) for folder in os.get_exec_path())
+    paths = list(dict.fromkeys(os.path.realpath(path) for path in found if path)) or [program]
+    return [Setup(f"{program}{'+' * at}", program, path) for at, path in enumerate(paths)]
+
+
+BASH, *OTHER_BASHES = versions("bash")
+FISH, *OTHER_FISHES = versions("fish")
+# The hooks go by this variable, and so do without PS0 and the PROMPT_COMMAND array.
+BASH_3 = Setup("bash-as-3.2", "bash", "bash", start_up="BASH_VERSION=3.2.57\n")
+ZSH = Setup("zsh", "zsh", "zsh")
+DASH = Setup("dash", "sh", "dash")
+BUSYBOX = Setup("busybox", "sh", "busybox")
+PWSH = Setup("pwsh", "pwsh", "pwsh")
+INNER_BASH = Setup("inner-bash", "bash", "bash", inner="bash")
+SSH = Setup("ssh", "bash", "bash", inner="ssh")
+
+LOCAL = [BASH, *OTHER_BASHES, BASH_3, ZSH, FISH, *OTHER_FISHES, DASH, BUSYBOX, PWSH]
+EVERY = [*LOCAL, INNER_BASH, SSH]
+
+
+def each(*setups):
+    return pytest.mark.parametrize("shell", setups, indirect=True, ids=lambda setup: setup.name)
+
+
+class Shell:
+    """The terminal `main`. It starts on first use, so a test can write start-up files first."""
+
+    def __init__(self, tk, setup, inner):
+        self.tk, self.setup, self.syntax = tk, setup, setup.syntax
+        self.start_up_file = tk.user / START_UP_FILES[setup.syntax]
+        self.start_up_file.parent.mkdir(parents=True, exist_ok=True)
+        self.start_up("")
+        self._inner, self._started = inner, False
+
+    def start_up(self, code):
+        self.start_up_file.write_text(self.setup.start_up + code)
+
+    def start(self):
+        self._started = True
+        env = {"ENV": "$HOME/.shrc", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+        env["POWERSHELL_UPDATECHECK"] = "Off"
+        reply = self.tk.start("main", shell=need(self.setup.program), env=env)
+        if self._inner:
+            reply = self.tk.run("main", self._inner)
+            assert reply.why == "shell", reply
+            assert self(f"cd '{self.tk.project}'") == ("", 0)
+        return reply
+
+    def run(self, command, **options):
+        if not self._started:
+            self.start()
+        return self.tk.run("main", command, **options)
+
+    def __call__(self, command, **options):
+        """The output and exit code of a command that ends."""
+        reply = self.run(command, **options)
+        assert reply.why == "done", reply
+        return reply.output, reply.exit_code
+
+    def say(self, **by_syntax):
+        """Run the command for this shell's syntax; `posix` stands for bash, zsh and sh."""
+        return self(by_syntax.get(self.syntax) or by_syntax["posix"])
