@@ -1,8 +1,50 @@
-"""Routes to a daemon on another machine."""
+"""Routes to a daemon on another machine. Nothing is checked or dialled until the first call."""
 
-from termkeep.api.errors import Unreachable
-from termkeep.client.connection import Route
+import os
+from collections.abc import Callable
+
+from termkeep.api import wire
+from termkeep.api.errors import InvalidArgs
+from termkeep.client.route import Link, Route
+
+_SILENCE = 15.0
+_BEATS = 3  # in that time
+
+
+class Remote:
+    patience = 60.0  # well within the time for which the daemon keeps our requests
+
+    def __init__(self, connect: Callable[[float], Link]) -> None:
+        self._connect = connect
+
+    def dial(self, start: bool) -> Link:
+        return self._connect(_silence())
+
+    def context(self) -> wire.Frame:
+        """Neither this machine's directory nor its environment."""
+        return {"heartbeat": _silence() / _BEATS}
 
 
 def remote_route(url: str | None = None, via: str | None = None, token: str | None = None) -> Route:
-    raise Unreachable(f"There is no route to {url or via}.", "Run termkeep on that machine.")
+    if url and via:
+        raise InvalidArgs("`url` and `via` cannot go together.", "Give one of them.")
+    if url:
+        from termkeep.client.websocket import connect
+
+        return Remote(lambda silence: connect(url, token, silence))
+    from termkeep.client.via import Via
+
+    return Remote(Via(via or "").connect)
+
+
+def _silence() -> float:
+    """Seconds without a byte after which a link counts as dead."""
+    given = os.environ.get("TERMKEEP_LINK_TIMEOUT") or _SILENCE
+    try:
+        if 0.3 <= float(given) <= 3600:
+            return float(given)
+    except ValueError:
+        pass
+    raise InvalidArgs(
+        f"TERMKEEP_LINK_TIMEOUT is {given!r}.", "Give a number of seconds from 0.3 to 3600."
+    )

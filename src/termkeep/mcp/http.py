@@ -1,0 +1,119 @@
+"""`/mcp`: the MCP server over Streamable HTTP.
+
+HTTP has no connection to be the reader. A request may name one. Else a session is one, and a
+stateless client, which has only the name that it gives itself, goes by that.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import HTTPConnection
+from starlette.routing import BaseRoute, Route
+from starlette.types import Receive, Scope, Send
+
+from termkeep.api.limits import MAX_FRAME
+from termkeep.daemon.call import Call
+from termkeep.daemon.caller import Caller
+from termkeep.daemon.service import Daemon
+from termkeep.mcp.server import Context, make_server
+from termkeep.web.api import caller_of
+
+_STAY = 30 * 60  # seconds after its last call for which a client counts as connected
+_SESSION_IDLE_TIME = 12 * 3600  # many clients do not recover from a session's expiry
+_MAX_VISITORS = 4096
+_CALLER = "termkeep.caller"
+
+
+@dataclass(slots=True)
+class _Visitor:
+    caller: Caller
+    presence: ExitStack
+    departure: asyncio.TimerHandle | None = None
+
+
+class _Endpoint:
+    def __init__(self, daemon: Daemon) -> None:
+        self.managers: list[StreamableHTTPSessionManager] = []  # two, while a port replaces one
+        self._daemon = daemon
+        self._visitors: dict[tuple[str, str], _Visitor] = {}  # the longest idle comes first
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = HTTPConnection(scope)
+        session = request.headers.get(MCP_SESSION_ID_HEADER)
+        reader = _reader("session", session) if session else ""
+        caller = scope[_CALLER] = await caller_of(self._daemon, request, "mcp", reader)
+        if scope["method"] == "DELETE":
+            self._leave((caller.reader, caller.workspace))
+            await self.managers[-1].handle_request(scope, receive, send)
+            return
+        with self._daemon.connection(caller.reader):
+            await self.managers[-1].handle_request(scope, receive, send)
+
+    def call_for(self, context: Context) -> Call:
+        assert context.request
+        caller: Caller = context.request.scope[_CALLER]
+        if not caller.reader:
+            told = context.session.client_params
+            caller = replace(caller, reader=_reader("client", told.client_info.name if told else ""))
+        return Call(self._daemon, self._visit(caller))
+
+    def _visit(self, caller: Caller) -> Caller:
+        """The caller as its earlier calls left it."""
+        key = (caller.reader, caller.workspace)
+        visitor = self._visitors.pop(key, None) or _Visitor(caller, ExitStack())
+        if visitor.departure:
+            visitor.departure.cancel()
+        else:
+            visitor.presence.enter_context(self._daemon.connection(caller.reader))
+        visitor.departure = asyncio.get_running_loop().call_later(_STAY, self._leave, key)
+        self._visitors[key] = visitor
+        if len(self._visitors) > _MAX_VISITORS:
+            self._leave(next(iter(self._visitors)))
+        return visitor.caller
+
+    def _leave(self, key: tuple[str, str]) -> None:
+        if (visitor := self._visitors.pop(key, None)) and visitor.departure:
+            visitor.departure.cancel()
+            visitor.presence.close()
+
+    def dismiss_all(self) -> None:
+        for key in list(self._visitors):
+            self._leave(key)
+
+
+_endpoint_of = cache(_Endpoint)
+
+
+def routes(daemon: Daemon) -> list[BaseRoute]:
+    return [Route("/mcp", _endpoint_of(daemon), methods=["GET", "POST", "DELETE"])]
+
+
+@asynccontextmanager
+async def lifespan(daemon: Daemon) -> AsyncIterator[None]:
+    endpoint = _endpoint_of(daemon)
+    manager = StreamableHTTPSessionManager(
+        make_server(endpoint.call_for),
+        # The listener's guard checks Host and Origin, for every route alike.
+        security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        session_idle_timeout=_SESSION_IDLE_TIME,
+        max_request_body_size=MAX_FRAME,
+    )
+    async with manager.run():
+        endpoint.managers.append(manager)
+        try:
+            yield
+        finally:
+            endpoint.managers.remove(manager)
+            endpoint.dismiss_all()
+
+
+def _reader(kind: str, identity: str) -> str:
+    """A digest, since readers' names are stored and a session's id opens that session."""
+    return f"mcp-{kind}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:12]}"

@@ -1,0 +1,76 @@
+"""`POST /api/<operation>`: the arguments as JSON in, the reply as JSON out."""
+
+import asyncio
+import json
+from functools import partial
+
+import msgspec
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from termkeep.api import wire
+from termkeep.api.errors import InvalidArgs
+from termkeep.api.operations import OPERATIONS
+from termkeep.daemon.call import Call
+from termkeep.daemon.caller import Caller
+from termkeep.daemon.dispatch import dispatch
+from termkeep.daemon.server import check_reader
+from termkeep.daemon.service import Daemon
+from termkeep.web.openapi import IDENTITY, document
+
+
+def routes(daemon: Daemon) -> list[BaseRoute]:
+    described = document()
+
+    async def describe(_: Request) -> Response:
+        return JSONResponse(described)
+
+    operations = (
+        Route(f"/api/{name}", partial(_perform, daemon, name), methods=["POST"])
+        for name in OPERATIONS
+    )
+    return [*operations, Route("/openapi.json", describe)]
+
+
+async def caller_of(daemon: Daemon, request: HTTPConnection, interface: str, reader: str) -> Caller:
+    """`reader` is for a request that names none."""
+    if unknown := request.query_params.keys() - IDENTITY.keys():
+        raise InvalidArgs(
+            f"The query has {min(unknown)[:100]!r}.",
+            f"It may name only {' and '.join(IDENTITY)}; arguments go in the JSON body.",
+        )
+    if named := _identity(request, "reader"):
+        check_reader(named)
+    return await daemon.caller(interface, named or reader, _identity(request, "workspace"))
+
+
+def _identity(request: HTTPConnection, name: str) -> str | None:
+    # Starlette reads headers as Latin-1, and a name is more likely to be UTF-8.
+    header = wire.to_text(request.headers.get(f"termkeep-{name}", "").encode("latin-1"))
+    value = request.query_params.get(name) or header
+    if not value.isprintable():
+        raise InvalidArgs(f"That is no name for a {name}.", "Use printable characters, in UTF-8.")
+    return value or None
+
+
+async def _perform(daemon: Daemon, name: str, request: Request) -> Response:
+    caller = await caller_of(daemon, request, "http", "http")
+    try:
+        arguments = wire.decode((await request.body()).strip() or b"{}")
+    except InvalidArgs:
+        raise InvalidArgs(
+            "The body is not a JSON object.", "/openapi.json describes each operation's."
+        ) from None
+    with daemon.connection(caller.reader):
+        call = asyncio.create_task(dispatch(Call(daemon, caller), name, arguments))
+        hang_up = asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait([call, hang_up], return_when=asyncio.FIRST_COMPLETED)
+            if not call.done():
+                raise ClientDisconnect
+        finally:
+            call.cancel()
+            hang_up.cancel()
+    # Unlike msgspec, `json` can write the surrogates of a path that is not UTF-8.
+    return Response(json.dumps(msgspec.to_builtins(call.result())), media_type="application/json")
