@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import msgspec
@@ -20,18 +19,13 @@ TERMKEEP = str(Path(sys.executable).with_name("termkeep"))
 
 
 class Caller:
-    """One reader, with a method for each operation. Each thread has its own connection."""
+    """One reader, with a method for each operation. Unlike `termkeep.Client`, it adds nothing."""
 
     def __init__(self, home, **hello):
-        self._home = home
-        self._hello = hello
-        self._connections = {}
+        self._connection = Connection(Local(str(home)), **hello)
 
     def call(self, name, **arguments):
-        thread = threading.get_ident()
-        if thread not in self._connections:
-            self._connections[thread] = Connection(Local(str(self._home)), **self._hello)
-        return self._connections[thread].call(name, arguments)
+        return self._connection.call(name, arguments)
 
     def __getattr__(self, name):
         if name not in OPERATIONS:
@@ -45,8 +39,7 @@ class Caller:
         return method
 
     def disconnect(self):
-        while self._connections:
-            self._connections.popitem()[1].close()
+        self._connection.close()
 
 
 class Harness(Caller):

@@ -22,6 +22,10 @@ from termkeep.client.watched import WatchedLink
 
 T = TypeVar("T")
 
+_SCHEMES: dict[str, type[http.client.HTTPConnection]] = {
+    "http": http.client.HTTPConnection,
+    "https": http.client.HTTPSConnection,
+}
 _ACCEPT_SALT = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 _FINAL, _MASKED = 0x80, 0x80
 _BINARY, _CLOSE, _PING, _PONG = 0x2, 0x8, 0x9, 0xA
@@ -59,11 +63,10 @@ def connect(url: str, token: str | None, silence: float) -> Link:
 
 
 def _address(url: str) -> tuple[http.client.HTTPConnection, str]:
-    kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
     with contextlib.suppress(ValueError, http.client.InvalidURL):
         parts = urlsplit(url)
-        if parts.scheme in kinds and parts.hostname and not (parts.query or parts.username):
-            kind = kinds[parts.scheme]
+        if parts.scheme in _SCHEMES and parts.hostname and not (parts.query or parts.username):
+            kind = _SCHEMES[parts.scheme]
             connection = kind(parts.hostname, parts.port or kind.default_port, timeout=_DIAL_TIME)
             base = parts.path.rstrip("/").removesuffix("/mcp")
             return connection, quote(base, "/%") + "/link"

@@ -61,7 +61,9 @@ class _Endpoint:
         caller: Caller = context.request.scope[_CALLER]
         if not caller.reader:
             told = context.session.client_params
-            caller = replace(caller, reader=_reader("client", told.client_info.name if told else ""))
+            caller = replace(
+                caller, reader=_reader("client", told.client_info.name if told else "")
+            )
         return Call(self._daemon, self._visit(caller))
 
     def _visit(self, caller: Caller) -> Caller:

@@ -1,0 +1,1 @@
+from support.sshd import sshd  # noqa: F401
