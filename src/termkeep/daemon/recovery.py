@@ -37,7 +37,7 @@ def recover(registry: Registry) -> None:
     # Programs that were spawned and never recorded have nobody to answer for them.
     for pty in ptys.values():
         pty.close()
-    for folder in storage.terminals.iterdir():
+    for folder in storage.terminals.glob("t" + "[0-9]" * 6):
         if folder.name not in registry.terminals:
             shutil.rmtree(folder, ignore_errors=True)
 

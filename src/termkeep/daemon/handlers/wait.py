@@ -4,6 +4,7 @@ from termkeep.api.errors import NotFound
 from termkeep.api.operations import Wait
 from termkeep.api.replies import Reply, Why
 from termkeep.core.readers import Range, within
+from termkeep.daemon import takeover
 from termkeep.daemon.call import Call
 from termkeep.daemon.replying import has_text, reply_to_wait
 from termkeep.daemon.terminal import Terminal
@@ -48,7 +49,7 @@ async def wait_on_one(
     elif await until(terminal.listeners, lambda: keyboard.request is None, deadline):
         watch = _Unread(call, terminal, conditions)
         why = await watch.check() or "handback"
-        call.notes.append("the person has handed the keyboard back")
+        call.notes.append(takeover.account(terminal, watch.reader))
     else:
         why = "timeout"
     return await reply_to_wait(call, watch, why, max_bytes)
