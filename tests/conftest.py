@@ -26,3 +26,12 @@ def tk(tmp_path, monkeypatch):
     monkeypatch.chdir(harness.project)
     yield harness
     harness.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where every outside program is meant to be installed, a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("TERMKEEP_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report

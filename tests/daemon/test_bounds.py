@@ -99,6 +99,7 @@ def test_exited_terminals_expire(tk):
     assert names == ["live"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", ["-Sn 256", "-n 1024"])
 def test_every_terminal_fits_under_a_default_descriptor_limit(tk, limit):
     subprocess.run(["bash", "-c", f"ulimit {limit}; '{TERMKEEP}' list"], check=True)

@@ -5,6 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 from support.harness import is_alive, wait_gone
 from support.programs import need
 
@@ -72,13 +73,11 @@ def test_with_nothing_to_do_daemon_and_keeper_exit(tk, monkeypatch):
     assert tk.read("job").output == "last words\n"
 
 
+@pytest.mark.slow
 def test_two_thousand_terminals_leave_nothing(tk):
     def churn(count):
-        def one(_):
-            tk.stop([tk.start(command="true", args=[]).id], remove=True)
-
-        for number in range(count):
-            one(number)
+        for _ in range(count // 20):
+            tk.stop([tk.start(command="true", args=[]).id for _ in range(20)], remove=True)
         tk.list()
         both = [psutil.Process(tk.status()[key]) for key in ("pid", "keeper_pid")]
         return (

@@ -101,6 +101,7 @@ def test_a_restart_in_a_flood_loses_no_byte(tk):
     assert whole.gaps == [] and whole.output.split() == [str(n) for n in range(1, 1500001)]
 
 
+@pytest.mark.slow
 def test_fifty_kills_under_traffic(tk):
     count = (
         "import itertools, time\nfor n in itertools.count(): print(n); n % 50 or time.sleep(0.002)"

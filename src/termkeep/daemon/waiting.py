@@ -15,7 +15,7 @@ from termkeep.api.replies import Why
 from termkeep.core.commands import Command
 from termkeep.core.patterns import Pattern
 from termkeep.core.readers import Range, row_hash, within, without
-from termkeep.daemon.nesting import enter_shell, looks_like_shell
+from termkeep.daemon.nesting import enter_shell, looks_like_shell, mimics_shell
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import Waker
 from termkeep.host.interface import Asking
@@ -129,8 +129,9 @@ class Watch:
             return None
         if terminal.entering:
             return "shell" if await enter_shell(terminal) else None
+        end = terminal.log.end
         asking = terminal.asking(self.at_prompt)
-        if self.ended():  # the probe reads pending output
+        if terminal.log.end != end:  # the probe took pending output, which may end the wait itself
             self.due = 0
             return None
         if terminal.shell.phase != "ready" or self.at_prompt:
@@ -140,6 +141,8 @@ class Watch:
             return None
         if looks_like_shell(terminal, asking) and await enter_shell(terminal):
             return "shell"
+        if mimics_shell(terminal, asking):
+            return None
         exact = self.conditions.until is not None or self.conditions.port is not None
         if (exact and not asking.certain) or not self.is_news(asking):
             return None
