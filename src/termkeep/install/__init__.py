@@ -1,0 +1,1 @@
+"""Registering termkeep with MCP clients."""
