@@ -16,6 +16,7 @@ MAY_IMPORT = {
     "shells": {"api", "core", "host"},
     "store": {"api", "core", "host"},
     "client": {"api", "host"},
+    "install": {"api", "host"},
     "daemon": {"api", "core", "host", "shells", "store"},
 }
 

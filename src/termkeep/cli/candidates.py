@@ -13,17 +13,17 @@ from termkeep.cli.arguments import Parser
 from termkeep.cli.main import GROUPS, PROGRAMS
 from termkeep.cli.management import manage
 from termkeep.cli.operations import perform
-from termkeep.cli.overview import _first_sentence, _members, commands
+from termkeep.cli.overview import commands, first_sentence, members
 from termkeep.client.connection import Connection
 from termkeep.client.route import Link, Local
-from termkeep.core.keys import _NAMES
+from termkeep.core.keys import KEY_NAMES
 
 # Words with a line about each; or `files` or `folders`, which the shell finds itself.
 Candidates = dict[str, str] | str
 
 _ROUTES = {"--url": "Use a daemon that serves HTTP.", "--via": "Use a daemon behind a command."}
 _FLAGS = {"--help": "List the commands.", "--version": "Print the version."}
-_KEYS = (*_NAMES, *(f"F{number}" for number in range(1, 13)), "C-c", "C-d", "C-z")
+_KEYS = (*KEY_NAMES, *(f"F{number}" for number in range(1, 13)), "C-c", "C-d", "C-z")
 
 
 class _Running(Local):
@@ -43,12 +43,12 @@ def candidates(words: list[str], current: str) -> Candidates:
     if words in ([], ["help"]):
         if current.startswith("-"):
             return _FLAGS | _ROUTES
-        summaries = {name: _first_sentence(one.summary()) for name, one in OPERATIONS.items()}
+        summaries = {name: first_sentence(one.summary()) for name, one in OPERATIONS.items()}
         return summaries | commands()
     command, *words = words
     if command in GROUPS:
         if not words:
-            return _members(command)
+            return members(command)
         command = f"{command}_{words.pop(0)}"
     parser = _parser_of(command)
     return _Line(parser, words, is_remote).after(current) if parser else {}
@@ -89,7 +89,7 @@ class _Line:
         if not current.startswith("-") and (slot := self._slot()):
             return self._values_of(slot)
         return {
-            name: _first_sentence(action.help or "")
+            name: first_sentence(action.help or "")
             for name, action in self._options().items()
             if name.startswith("--") and action.help != SUPPRESS
         }

@@ -26,17 +26,15 @@ examples:
 def commands() -> dict[str, str]:
     """Every command but the operations, with a line about it."""
     single = {
-        name: _first_sentence(call.summary())
-        for name, call in MANAGEMENT.items()
-        if "_" not in name
+        name: first_sentence(call.summary()) for name, call in MANAGEMENT.items() if "_" not in name
     }
     return {name: summary for name, (_, summary) in PROGRAMS.items()} | single | GROUPS
 
 
 def overview(group: str | None) -> str:
     if group:
-        return f"usage: termkeep {group} COMMAND\n\n{_listing(_members(group))}"
-    operations = {name: _first_sentence(one.summary()) for name, one in OPERATIONS.items()}
+        return f"usage: termkeep {group} COMMAND\n\n{_listing(members(group))}"
+    operations = {name: first_sentence(one.summary()) for name, one in OPERATIONS.items()}
     return f"{_HEAD}\noperations:\n{_listing(operations)}\nmore:\n{_listing(commands())}{_EXAMPLES}"
 
 
@@ -44,7 +42,7 @@ def unknown_command(command: str) -> InvalidArgs:
     group = command.partition("_")[0]
     if group in GROUPS:
         return InvalidArgs(
-            f"`{group}` needs one of: {', '.join(_members(group))}.",
+            f"`{group}` needs one of: {', '.join(members(group))}.",
             f"See `termkeep {group} --help`.",
         )
     close = difflib.get_close_matches(command, [*OPERATIONS, *commands()], 1)
@@ -52,7 +50,7 @@ def unknown_command(command: str) -> InvalidArgs:
     return InvalidArgs(f"There is no command {command!r}.", hint)
 
 
-def _members(group: str) -> dict[str, str]:
+def members(group: str) -> dict[str, str]:
     return {
         name.partition("_")[2]: call.summary()
         for name, call in MANAGEMENT.items()
@@ -60,7 +58,7 @@ def _members(group: str) -> dict[str, str]:
     }
 
 
-def _first_sentence(text: str) -> str:
+def first_sentence(text: str) -> str:
     for ending in (". ", "; ", ": returns", " (", ", for "):
         text = text.partition(ending)[0]
     return text.rstrip(".") + "."

@@ -31,7 +31,7 @@ ENTER = Key("Enter")
 CTRL_C = Key("c", ctrl=True)
 CTRL_BREAK = Key("Break", ctrl=True)
 
-_NAMES = (
+KEY_NAMES = (
     *("Enter", "Tab", "BackTab", "Esc", "Space", "Backspace", "Delete", "Insert"),
     *("Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown"),
 )
@@ -49,7 +49,7 @@ _SPELLINGS = {
 }
 _NAME_OF = {
     spelling: name
-    for name in (*_NAMES, *(f"F{number}" for number in range(1, 13)), "Break")
+    for name in (*KEY_NAMES, *(f"F{number}" for number in range(1, 13)), "Break")
     for spelling in (name.lower(), *_SPELLINGS.get(name, ()))
 }
 _MODIFIER = re.compile(
@@ -58,7 +58,7 @@ _MODIFIER = re.compile(
 # Whoever asks for these means the control character, which is another key's.
 _SAME_WITH_CTRL = {"[": "Esc", "i": "Tab", "m": "Enter"}
 _KEYS_HINT = (
-    f"Keys are {', '.join(_NAMES)}, F1-F12, ctrl-break and any single character, "
+    f"Keys are {', '.join(KEY_NAMES)}, F1-F12, ctrl-break and any single character, "
     "with C- or ctrl-, M- or alt-, S- or shift-; text:... is literal text."
 )
 
