@@ -6,6 +6,8 @@ however the stream is split, and lets us write sequences of our own between two 
 
 import re
 
+from termkeep.core.screen.backlog import WORTHWHILE, is_plain
+
 # Longer OSC and DCS strings are cut. None that shapes the screen comes close.
 MAX_SEQUENCE = 4096
 # Repeat-character sequences may together ask for this many cells more than the stream has bytes.
@@ -40,9 +42,10 @@ class Guard:
         self._credit = MAX_REPEAT_CREDIT
         self._credited = 0  # where the credit was last topped up, relative to the data in hand
 
-    def admit(self, data: bytes) -> bytes:
-        """What the engine may have now."""
+    def admit(self, data: bytes) -> tuple[bytes, bool]:
+        """What the engine may have now, and whether it is plain enough for the backlog."""
         data = self.unfinished + data
+        plain = len(data) >= WORTHWHILE and is_plain(data)
         escape = data.rfind(b"\x1b")
         ending = b""
         if escape >= 0 and _OPEN_SEQUENCE.match(data, escape):
@@ -54,9 +57,9 @@ class Guard:
             end = len(data)
         self.unfinished = data[end : end + 2 + MAX_SEQUENCE]
         passed = len(data) - len(self.unfinished)
-        data = data[:end] if escape < 0 else _UNWANTED.sub(self._tame, data[:end])
+        data = data[:end] if escape < 0 or plain else _UNWANTED.sub(self._tame, data[:end])
         self._credited -= passed
-        return data + ending
+        return data + ending, plain
 
     def _tame(self, match: re.Match[bytes]) -> bytes:
         sequence = match[0]

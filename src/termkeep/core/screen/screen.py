@@ -5,7 +5,8 @@ from functools import partial
 from termkeep.api.errors import InvalidArgs, NotFound
 from termkeep.core.keys import Key, Mouse, Target
 from termkeep.core.screen import encoding
-from termkeep.core.screen.engine import Engine, load_engine
+from termkeep.core.screen.backlog import Backlog
+from termkeep.core.screen.engine import SCROLLBACK_ROWS, Engine, load_engine
 from termkeep.core.screen.grid import Cells
 from termkeep.core.screen.guard import Guard
 from termkeep.core.screen.highlights import Highlight, find_highlights
@@ -25,6 +26,11 @@ def _collect(answers: bytearray, answer: bytes) -> None:
         answers += answer
 
 
+def _top(scrollback: int) -> int:
+    """The engine may hold more rows, but above these the backlog has left some out."""
+    return -min(scrollback, SCROLLBACK_ROWS)
+
+
 class Screen:
     """Rows and columns count from 0. Use it from one thread."""
 
@@ -33,12 +39,25 @@ class Screen:
         self.rows = rows
         self._guard = Guard(cols)
         self._answers = bytearray()
-        self._engine: Engine = load_engine(binding)(cols, rows, partial(_collect, self._answers))
+        self._backlog = Backlog()
+        self._behind: Engine = load_engine(binding)(cols, rows, partial(_collect, self._answers))
 
     def feed(self, data: bytes) -> bytes:
         """Take a program's output, and return the answers to its queries."""
-        self._engine.write(self._guard.admit(data))
-        return self._take_answers()
+        data, plain = self._guard.admit(data)
+        if not plain:
+            self._engine.write(data)
+            return self._take_answers()
+        for piece in self._backlog.add(data, self.rows + SCROLLBACK_ROWS):
+            self._behind.write(piece)
+        return b""
+
+    @property
+    def _engine(self) -> Engine:
+        """The engine, with all the output so far."""
+        if self._backlog.pieces:
+            self._behind.write(self._backlog.take())
+        return self._behind
 
     def resize(self, cols: int, rows: int) -> bytes:
         """Returns the report of the new size, if the program asked for those."""
@@ -49,9 +68,9 @@ class Screen:
 
     def close(self) -> None:
         """Free the screen's memory now. Any later use but `close` raises AttributeError."""
-        if hasattr(self, "_engine"):
-            self._engine.close()
-            del self._engine
+        if hasattr(self, "_behind"):
+            self._behind.close()
+            del self._behind
 
     @property
     def alternate(self) -> bool:
@@ -83,7 +102,7 @@ class Screen:
         return self._engine.cursor()
 
     def text(self, scrollback: int = 0) -> str:
-        lines = self._engine.text(-scrollback).split("\n")
+        lines = self._engine.text(_top(scrollback)).split("\n")
         return "\n".join(line.rstrip(" ") for line in lines).rstrip("\n")
 
     def before_cursor(self) -> str:
@@ -109,10 +128,10 @@ class Screen:
         return None
 
     def ansi(self, scrollback: int = 0) -> str:
-        return to_ansi(self._engine.rows(-scrollback, self.rows))
+        return to_ansi(self._engine.rows(_top(scrollback), self.rows))
 
     def html(self, scrollback: int = 0) -> str:
-        return to_html(self._engine.rows(-scrollback, self.rows), self._engine.theme())
+        return to_html(self._engine.rows(_top(scrollback), self.rows), self._engine.theme())
 
     def cells(self) -> Cells:
         rows = tuple(self._engine.rows(0, self.rows))
@@ -125,7 +144,7 @@ class Screen:
         output can follow. A `checkpoint` is for a `Screen` only: it also has changed colours, and
         the modes that make a terminal send reports.
         """
-        out = take_snapshot(self._engine, self.cols, self.rows, scrollback)
+        out = take_snapshot(self._engine, self.cols, self.rows, -_top(scrollback))
         if checkpoint:
             out += private_state(self._engine)
         return out.encode() + self._guard.unfinished
