@@ -178,3 +178,12 @@ def test_a_line_too_long_for_an_argument_still_runs_alone(shell):
     command = f"# {'x' * 200_000}\necho hi; exit 3"
     reply = shell.tk.start("once", command, shell=shell.setup.program, quiet=60)
     assert (reply.output, reply.exit_code) == ("hi\n", 3)
+
+
+@each(BASH, ZSH, DASH)
+def test_a_command_may_upset_the_terminal_and_the_descriptors(shell):
+    assert shell("stty raw -echo") == ("", 0)
+    assert shell("stty sane; exec 5>&1 6>&2 >log 2>errors") == ("", 0)
+    assert shell("echo hidden; false") == ("", 1)
+    assert shell("exec >&5 2>&6; cat log") == ("hidden\n", 0)
+    assert shell("for i in 1 2")[1]

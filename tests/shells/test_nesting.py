@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from support.programs import need
-from support.shells import BASH, BUSYBOX, DASH, FISH, OTHER_FISHES, PWSH, ZSH, each
+from support.shells import BASH, BUSYBOX, DASH, FISH, OTHER_FISHES, PWSH, ZSH, each, settle_in
 
 from termkeep.api.errors import Busy, Exited, NotAShell
 
@@ -16,7 +16,7 @@ HERE = f"{getpass.getuser()}@{socket.gethostname()}"
 @each(BASH, ZSH, FISH, *OTHER_FISHES, DASH, BUSYBOX, PWSH)
 def test_each_shell_inside_itself_and_over_ssh(shell, sshd):
     program = need(shell.setup.program) + (" ash" if shell.setup is BUSYBOX else "")
-    (sshd.home / ".zshrc").touch()
+    settle_in(sshd.home)
     far = f"{sshd.command} -t 'POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off {program}'"
     for command, where in [(program, f"{HERE} (inner {shell.syntax})"), (far, HERE)]:
         reply = shell.run(command)
@@ -123,3 +123,11 @@ def test_an_unknown_shell_takes_send_and_not_run(tk):
     with pytest.raises(NotAShell):
         tk.run("odd", "echo hi")
     assert tk.send("odd", "echo $((6 * 7))", until="42").output.startswith("42\n")
+
+
+@each(BASH, DASH)
+def test_a_wrapper_that_reaches_the_wrong_shell_is_given_nothing(shell):
+    """As when ssh drops just as a command is submitted."""
+    shell("echo once >>count", env={"A": "1"})
+    shell.tk.send("main", 'eval "$__tk_fed"', until="never")
+    assert shell("cat count; stty -a | grep -c -e '-echo '") == ("once\n0\n", 1)

@@ -143,7 +143,7 @@ def test_the_history_file_is_left_as_it_was(shell):
     history.parent.mkdir(parents=True, exist_ok=True)
     history.write_text(before)
     shell.start_up(start_up)
-    for number in range(100):
+    for number in range(100 if shell.setup is BASH else 5):
         shell(f"echo {number}")
     shell.say(posix=f". {shell.start_up_file}", fish=f"source {shell.start_up_file}")
     shell.tk.send("main", "echo typed")

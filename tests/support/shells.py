@@ -50,6 +50,13 @@ LOCAL = [BASH, *OTHER_BASHES, BASH_3, ZSH, FISH, *OTHER_FISHES, DASH, BUSYBOX, P
 EVERY = [*LOCAL, INNER_BASH, SSH]
 
 
+def settle_in(home):
+    """In a new home zsh asks questions, and fish reads every manual page in the background."""
+    (home / ".zshrc").touch()
+    for parent in (".cache", ".local/share"):
+        (home / parent / "fish/generated_completions").mkdir(parents=True)
+
+
 def each(*setups):
     return pytest.mark.parametrize("shell", setups, indirect=True, ids=lambda setup: setup.name)
 
@@ -62,6 +69,7 @@ class Shell:
         self.start_up_file = tk.user / START_UP_FILES[setup.syntax]
         self.start_up_file.parent.mkdir(parents=True, exist_ok=True)
         self.start_up("")
+        settle_in(tk.user)
         self._inner, self._started = inner, False
 
     def start_up(self, code):

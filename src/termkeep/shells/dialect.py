@@ -39,6 +39,7 @@ class Submission:
     cwd: str | None = None
     env: dict[str, str] = field(default_factory=dict)
     place: Place = field(default_factory=Place)
+    clean_line: bool = False  # nobody has typed since the last submission
 
 
 @dataclass(slots=True)

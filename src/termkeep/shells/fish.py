@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from termkeep.shells.dialect import Delivery, Dialect, Place
+from termkeep.shells.dialect import Delivery, Dialect, Place, Submission
 from termkeep.shells.payload import ERASE, in_lines, read_lines
 
 
@@ -16,7 +16,7 @@ class Fish(Dialect):
     # Ctrl-] and a letter. fish 4 drops escape sequences that it does not know.
     run_file = b"\x1df"
     run_payload = b"\x1dp"
-    wrapper_width = len(" __tk_begin; eval $__tk_code; __tk_end")
+    wrapper_width = len(" eval $__tk_run")
     clears_all_lines = True
 
     def launch(
@@ -25,6 +25,11 @@ class Fish(Dialect):
         script = folder / self.script
         self.prepare(script, self.hooks(nonce, 0, folder))
         return [path, "-i", "-C", f"source {quote(str(script))}"], env
+
+    def submit(self, submission: Submission, folder: Path | None) -> Delivery:
+        if folder:
+            self.write(folder / "status", "")  # fish can append to it, but not overwrite it
+        return super().submit(submission, folder)
 
     def assign(self, **values: str) -> str:
         return "".join(f"set -g __tk_{name} {quote(value)}\n" for name, value in values.items())

@@ -3,16 +3,19 @@
 
 # Turns off the options that would trace, export or trip over the hooks, until __tk_resume.
 __tk_suspend() {
-    __tk_options=${__tk_options-}${-//[^aevx]/}
+    [[ $- == *[aevx]* ]] || return 0
+    __tk_options=$__tk_options${-//[^aevx]/}
     set +aevx
     export -n __tk_options __tk_last
 }
+__tk_options=
 __tk_suspend 2>/dev/null
 
 __tk_resume() {
+    [[ $__tk_options ]] || return 0
     local options=$__tk_options
     __tk_options=
-    [[ -z $options ]] || set "-$options"
+    set "-$options"
 }
 
 __tk_mark() { builtin printf '\e]133;%s;tk=%s%s\a' "$1" "$__tk_id" "${2-}" >&0; }
@@ -39,8 +42,7 @@ __tk_begin() {
     builtin history -s -- "${__tk_command:0:4096}"
     __tk_unwrap
     [[ $__tk_options != *x* ]] || builtin printf '\e[A' >&0
-    builtin printf %s "$__tk_banner" >&0
-    __tk_mark start ";number=$__tk_number"
+    builtin printf '%s\e]133;start;tk=%s;number=%s\a' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
     __tk_code=$__tk_command
     if [[ $__tk_cwd ]]; then
         __tk_back=$PWD __tk_oldpwd=${OLDPWD-}
@@ -114,7 +116,7 @@ __tk_before_prompt() {
     __tk_last=$?
     __tk_suspend
     [[ $__tk_ended ]] || __tk_end "$__tk_last"
-    [[ $__tk_drawing ]] || builtin kill -0 %% || __tk_mark prompt
+    [[ $__tk_drawing || $__tk_alone ]] || builtin kill -0 %% || __tk_mark prompt
     __tk_drawing=1
     __tk_unwrap
     return "$__tk_last"
@@ -126,17 +128,22 @@ __tk_after_prompt() {
     __tk_drawing= __tk_ended=
     __tk_hook
     __tk_unwrap
-    PS1=$__tk_prompt$PS1$__tk_ready PS2=$__tk_prompt$PS2$__tk_more PS0=$PS0$__tk_start
+    __tk_ps0=${PS0-} __tk_ps1=${PS1-} __tk_ps2=${PS2-}
+    PS1=$__tk_prompt$__tk_ps1$__tk_ready PS2=$__tk_prompt$__tk_ps2$__tk_more
+    PS0=$__tk_ps0$__tk_start __tk_wrapped=$PS0$PS1$PS2
     export -n PS0 PS1 PS2 PROMPT_COMMAND HISTFILE
     [[ -t 3 ]] || __tk_mark ready # after `exec 2>log` the prompt goes there
     __tk_resume
 }
 
 __tk_unwrap() {
-    PS0=${PS0-} PS1=${PS1-} PS2=${PS2-}
-    [[ $PS0$PS1$PS2 == *tk=* ]] || return 0
-    PS1=${PS1//"$__tk_prompt"} PS2=${PS2//"$__tk_prompt"}
-    PS1=${PS1//"$__tk_ready"} PS2=${PS2//"$__tk_more"} PS0=${PS0//"$__tk_start"}
+    case ${PS0-}${PS1-}${PS2-} in
+        "$__tk_wrapped") PS0=$__tk_ps0 PS1=$__tk_ps1 PS2=$__tk_ps2 ;;
+        *tk=*)
+            PS0=${PS0-} PS1=${PS1-} PS2=${PS2-}
+            PS1=${PS1//"$__tk_prompt"} PS2=${PS2//"$__tk_prompt"}
+            PS1=${PS1//"$__tk_ready"} PS2=${PS2//"$__tk_more"} PS0=${PS0//"$__tk_start"}
+    esac
 }
 
 # Puts the two hooks around whatever PROMPT_COMMAND now holds.
@@ -157,11 +164,12 @@ __tk_hook() {
         # An entry of its own outlasts `PROMPT_COMMAND=...`, which sets only the first.
         *) PROMPT_COMMAND=("${entries[@]}" "$last") ;;
     esac
-    __tk_hooked=${PROMPT_COMMAND[*]}
+    __tk_hooked=${PROMPT_COMMAND[*]} __tk_alone=
+    [[ ${entries[*]} != "$first"$'\n:' ]] || __tk_alone=1
 }
 
 __tk_setup() {
-    __tk_open= __tk_ended= __tk_failed= __tk_back= __tk_drawing= __tk_hooked=none
+    __tk_open= __tk_ended= __tk_failed= __tk_back= __tk_drawing= __tk_hooked=none __tk_wrapped=none
     __tk_prompt='\[\e]133;prompt;tk='$__tk_id'\a\]'
     __tk_ready='\[\e]133;ready;tk='$__tk_id'\a\]'
     __tk_more='\[\e]133;more;tk='$__tk_id'\a\]'

@@ -3,6 +3,9 @@
 # With no name for it, fish keeps this session's history in memory.
 set -g fish_history ''
 set -g __tk_wrapped 0
+set -g __tk_run '__tk_begin; eval $__tk_code; __tk_end'
+set -g __tk_prompt \e"]133;prompt;tk=$__tk_id"\a
+set -g __tk_ready \e"]133;ready;tk=$__tk_id"\a
 
 function __tk_mark
     builtin printf '\e]133;%s;tk=%s%s\a' $argv[1] $__tk_id "$argv[2]"
@@ -10,7 +13,7 @@ end
 
 function __tk_enter
     set -g __tk_wanted $argv[1]
-    commandline --replace ' __tk_begin; eval $__tk_code; __tk_end'
+    commandline --replace ' eval $__tk_run'
     commandline --function execute
     string match -qr 'vi_|hybrid' -- "$fish_key_bindings"; and set -g fish_bind_mode insert
 end
@@ -26,8 +29,7 @@ function __tk_begin
     end
     set -e __tk_wanted
     set -g __tk_open $__tk_number
-    builtin printf %s $__tk_banner
-    __tk_mark start ";number=$__tk_number"
+    builtin printf '%s\e]133;start;tk=%s;number=%s\a' $__tk_banner $__tk_id $__tk_number
     set -g __tk_code $__tk_command
     test -n "$__tk_env"; and set -g __tk_code $__tk_env'eval $__tk_command'
     if test -n "$__tk_cwd"
@@ -40,17 +42,17 @@ function __tk_begin
         end
         or set -g __tk_code false
     end
-    __tk_follow_fg $__tk_command
     set -g __tk_stopped 0
-    jobs --query; and set -g __tk_stopped (__tk_count_stopped)
+    jobs --query; and __tk_follow_jobs $__tk_command
     # `set` and others leave the status as it was, which would pass for this command's.
     string match -q '*status*' -- $__tk_command; or set last 0
     return $last
 end
 
 # fish's `fg` succeeds whatever becomes of the job. Unless that ends, it has been stopped again.
-function __tk_follow_fg
-    jobs --query; and string match -qr '^\s*fg( +%?\d+)?\s*$' -- $argv[1]; or return
+function __tk_follow_jobs
+    set -g __tk_stopped (__tk_count_stopped)
+    string match -qr '^\s*fg( +%?\d+)?\s*$' -- $argv[1]; or return
     set -g __tk_resumed 148
     for pid in (jobs --pid)
         function __tk_resumed_$pid --on-process-exit $pid
@@ -74,11 +76,12 @@ function __tk_end
     set -q __tk_resumed; and test $last = 0; and set last $__tk_resumed
     set -q __tk_back; and builtin cd $__tk_back
     if set -q __tk_open; and test -n "$__tk_folder"
-        builtin printf '%s %s %s\0' $__tk_open $last $PWD >$__tk_folder/status
+        builtin printf '%s %s %s\0' $__tk_open $last $PWD >>$__tk_folder/status
     end
-    __tk_mark end ";number=$__tk_open;status=$last;cwd="(string escape --style=url -- $PWD)
+    test "$__tk_cwds[1]" = $PWD; or set -g __tk_cwds $PWD (string escape --style=url -- $PWD)
+    builtin printf '\e]133;end;tk=%s;number=%s;status=%s;cwd=%s\a%s' \
+        $__tk_id "$__tk_open" $last $__tk_cwds[2] $__tk_prompt
     set -e __tk_open __tk_stopped __tk_resumed __tk_back __tk_command __tk_code __tk_env
-    __tk_mark prompt
     return $last
 end
 
@@ -89,8 +92,7 @@ end
 
 function __tk_before_command --on-event fish_preexec
     set -q __tk_wanted; and return
-    __tk_follow_fg $argv[1]
-    set -g __tk_stopped (__tk_count_stopped)
+    __tk_follow_jobs $argv[1]
     __tk_mark start ";text="(string escape --style=url -- (string sub -l 2000 -- $argv[1] | string collect))
 end
 
@@ -108,10 +110,10 @@ function __tk_before_prompt --on-event fish_prompt
         functions --copy $prompt __tk_prompt_$__tk_wrapped
         eval "function $prompt --description termkeep
             set -l drawn (__tk_prompt_$__tk_wrapped)
-            __tk_mark prompt
-            set -q drawn[2]; and builtin printf '%s\n' \$drawn[1..-2]
-            builtin printf %s \$drawn[-1]
-            __tk_mark ready
+            set -q drawn[1]; or set drawn ''
+            set drawn[1] \$__tk_prompt\$drawn[1]
+            set drawn[-1] \$drawn[-1]\$__tk_ready
+            builtin printf '%s\n' \$drawn
         end"
     end
 end

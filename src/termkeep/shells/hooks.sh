@@ -33,8 +33,7 @@ __tk_begin() {
         *) \eval "$(\printf %b "$(\eval "$__tk_reader")")" ;;
     esac
     case $__tk_options in *x*) \printf '\033[A' >&0 ;; esac
-    \printf %s "$__tk_banner" >&0
-    __tk_mark start ";number=$__tk_number"
+    \printf '%s\033]133;start;tk=%s;number=%s\007' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
     __tk_code=$__tk_command
     if \test -n "$__tk_cwd"; then
         __tk_back=$PWD

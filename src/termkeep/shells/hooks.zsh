@@ -35,17 +35,21 @@ __tk_enter() {
     fi
     __tk_wanted=eval __tk_code=$__tk_command BUFFER=' \builtin eval $__tk_run' POSTDISPLAY=
     # Under `eval`, `kill %1` misses and `fg` loses the job's code. An alias runs as if typed, but
-    # takes only a command that is sure to be complete.
-    if [[ -n $__tk_plain && -z $__tk_cwd$__tk_env && -n $__tk_aliases ]] && __tk_parses; then
+    # takes only a complete command with no comment or heredoc.
+    if [[ -n $__tk_aliases && -z $__tk_cwd$__tk_env && $#__tk_command -lt 10000 ]] &&
+        [[ $__tk_command != (*'<<'*|'#'*|*[[:space:]\;]'#'*) ]] && __tk_is_complete; then
         builtin alias __tk_run_as_if_typed_in=$__tk_command$'\n''{ __tk_finish $?; } 2>/dev/null'
         __tk_wanted=alias BUFFER=' __tk_run_as_if_typed_in'
     fi
     zle .accept-line
 }
 
-__tk_parses() {
-    builtin eval 'functions[__tk_parsed]=$__tk_command' 2>/dev/null
-    builtin unfunction __tk_parsed 2>/dev/null
+# Whether a line after the command would stand alone, and not become part of it.
+__tk_is_complete() {
+    local followed=$__tk_command$'\n__tk_next'
+    functions[__tk_parsed]=:
+    builtin eval 'functions[__tk_parsed]=$followed' 2>/dev/null
+    [[ $functions[__tk_parsed] == *$'\n\t__tk_next' ]]
 }
 
 __tk_begin() {
@@ -53,8 +57,7 @@ __tk_begin() {
     __tk_wanted= __tk_open=1
     # The Up key then recalls the command and not the wrapper.
     builtin print -rs -- ${__tk_command[1,4096]}
-    builtin print -rn -- $__tk_banner >&0
-    __tk_mark start ";number=$__tk_number"
+    builtin printf '%s\e]133;start;tk=%s;number=%s\a' $__tk_banner $__tk_id $__tk_number >&0
     [[ -n $__tk_cwd ]] || return 0
     __tk_back=$PWD
     CDPATH= builtin cd -q -- $__tk_cwd && return
@@ -94,7 +97,8 @@ __tk_end() {
     if [[ -n $__tk_open && -n $__tk_folder ]]; then
         builtin printf '%s %s %s\0' $__tk_number $1 $PWD 1<>$__tk_folder/status
     fi
-    __tk_escape $PWD
+    REPLY=$PWD
+    [[ $PWD != *[%\;[:cntrl:]]* ]] || __tk_escape $PWD
     __tk_mark end ";number=${__tk_open:+$__tk_number};status=$1;cwd=$REPLY"
     __tk_open= __tk_back= __tk_command= __tk_code= __tk_env=
 }
@@ -106,7 +110,7 @@ __tk_finish() {
     __tk_suspend
     __tk_end $1
     __tk_take_over
-    builtin unalias -m __tk_run_as_if_typed_in
+    builtin unalias __tk_run_as_if_typed_in
     return $1
 }
 
@@ -115,7 +119,8 @@ __tk_take_over() {
     [[ ! -o prompt_sp ]] || __tk_partial=1
     [[ -o aliases ]] && __tk_aliases=1 || __tk_aliases=
     setopt no_prompt_sp no_eval_lineno zle
-    __tk_hook
+    __tk_survey
+    [[ $__tk_hooks == "$__tk_hooked" ]] || __tk_hook
 }
 
 # First of the precmd hooks. What is printed from here on belongs to the prompt, unless a job is
@@ -125,14 +130,13 @@ __tk_before_prompt() { {
     __tk_suspend
     [[ -n $__tk_ended ]] || __tk_end $1
     __tk_drawing=1
-    __tk_mark prompt
-    [[ -z $__tk_partial ]] || __tk_mark_partial
-    ! builtin kill -0 %% || __tk_mark end
+    if [[ -n $__tk_partial ]]; then __tk_mark_partial; else __tk_mark prompt; fi
+    (( ! ${#jobstates[@]} )) || __tk_mark end
 } 2>/dev/null; }
 
 __tk_mark_partial() {
     emulate -L zsh -o no_xtrace
-    builtin print -Pn -- "${PROMPT_EOL_MARK-%B%S%#%s%b}${(l:COLUMNS-1:)}\r \r" >&0
+    builtin print -Pn -- "$__tk_prompt${PROMPT_EOL_MARK-%B%S%#%s%b}${(l:COLUMNS-1:)}\r \r" >&0
 }
 
 # Last of the precmd hooks, when themes have set the prompts.
@@ -140,22 +144,22 @@ __tk_after_prompt() { {
     [[ -n $__tk_drawing ]] || __tk_before_prompt
     __tk_drawing= __tk_ended=
     __tk_take_over
+    __tk_bind main
     __tk_wrap
 } 2>/dev/null; }
 
 # Marks inside the prompts cover redraws.
 __tk_wrap() {
-    emulate -L zsh -o no_xtrace
     __tk_unwrap
-    PS1=$__tk_prompt$PS1$__tk_ready
-    [[ -z $RPROMPT ]] || RPROMPT=$__tk_prompt$RPROMPT$__tk_ready
+    __tk_ps1=$PS1 PS1=$__tk_prompt$PS1$__tk_ready
+    [[ -z ${RPROMPT-} ]] || RPROMPT=$__tk_prompt$RPROMPT$__tk_ready
     typeset -g +x PS1
 }
 
 __tk_unwrap() {
-    emulate -L zsh -o no_xtrace
-    [[ $PS1 != *tk=* ]] || PS1=${${PS1//$__tk_prompt}//$__tk_ready}
-    [[ $RPROMPT != *tk=* ]] || RPROMPT=${${RPROMPT//$__tk_prompt}//$__tk_ready}
+    [[ $PS1 != "$__tk_prompt$__tk_ps1$__tk_ready" ]] || PS1=$__tk_ps1
+    [[ $PS1 != *tk=* ]] || PS1=${${PS1//"$__tk_prompt"}//"$__tk_ready"}
+    [[ ${RPROMPT-} != *tk=* ]] || RPROMPT=${${RPROMPT//"$__tk_prompt"}//"$__tk_ready"}
 }
 
 __tk_before_command() { {
@@ -203,11 +207,17 @@ __tk_hook() {
         (( ! $+widgets[zle-line-init] )) || zle -A zle-line-init __tk_line_init
         zle -N zle-line-init __tk_line_init
     fi
-    local keymap
-    for keymap in main emacs viins vicmd; do
-        bindkey -M $keymap '\e[8765~' __tk_from_file '\e[8766~' __tk_from_payload
-    done
+    __tk_bind emacs; __tk_bind viins; __tk_bind vicmd
+    __tk_survey
+    __tk_hooked=$__tk_hooks
 }
+
+__tk_survey() {
+    __tk_hooks="${precmd_functions[*]-} ${preexec_functions[*]-} ${zshaddhistory_functions[*]-}"
+    __tk_hooks+=" ${+functions[precmd]} ${widgets[zle-line-init]-}"
+}
+
+__tk_bind() { bindkey -M $1 '\e[8765~' __tk_from_file '\e[8766~' __tk_from_payload; }
 
 __tk_setup() { {
     __tk_suspend
@@ -218,7 +228,7 @@ __tk_setup() { {
     __tk_after_prompt
 } 2>/dev/null; }
 
-typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code}=
+typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code,ps1,hooks,hooked,aliases}=
 typeset -g __tk_prompt=$'%{\e]133;prompt;tk='$__tk_id$'\a%}'
 typeset -g __tk_ready=$'%{\e]133;ready;tk='$__tk_id$'\a%}'
 # This runs just before the next prompt, whatever start-up files do to the hook arrays.

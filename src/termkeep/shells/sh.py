@@ -2,22 +2,23 @@
 
 from pathlib import Path
 
+from termkeep.shells.dialect import Delivery, Submission
 from termkeep.shells.payload import in_lines, read_lines
 from termkeep.shells.posix import Posix, quote
 from termkeep.shells.programs import shell_argv
 
 # To the line's end, in vi's way and in Emacs's. Elsewhere those are more for Ctrl-U to erase.
-# Twice, because busybox drops what closely follows an Esc.
-_CLEAR = b"A\x05\x15" * 2
-_WRAPPER = b' \\eval "$__tk_%s"\r'
+# First some padding, because busybox drops up to 16 bytes that closely follow an Esc.
+_CLEAR = b"\x15" * 16 + b"A\x05\x15"
+_WRAPPER = b' \\eval "$__tk_%s"\n'
 _USERS_FILE = '\\eval "__tk_rc=\\"$ENV\\""\nif [ -r "$__tk_rc" ]; then . "$__tk_rc"; fi\n'
 
 
 class Sh(Posix):
     name = "sh"
     script = "hooks.sh"
-    run_file = _CLEAR + _WRAPPER % b"run"
-    run_payload = _CLEAR + _WRAPPER % b"fed"
+    run_file = _WRAPPER % b"run"
+    run_payload = _WRAPPER % b"fed"
     wrapper_width = len(_WRAPPER)
 
     def launch(
@@ -31,6 +32,13 @@ class Sh(Posix):
             "ENV": "$__tk_rc",
             "__tk_rc": str(folder / "shrc"),
         }
+
+    def submit(self, submission: Submission, folder: Path | None) -> Delivery:
+        delivery = super().submit(submission, folder)
+        # Only if need be: in a terminal that a program left raw, dash takes these as a command.
+        if not submission.clean_line:
+            delivery.keys = _CLEAR + delivery.keys
+        return delivery
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         return self.assign(reader=read_lines(nonce, shell)) + super().hooks(nonce, shell, folder)

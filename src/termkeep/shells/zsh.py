@@ -1,18 +1,11 @@
 """zsh 5."""
 
-import re
 from pathlib import Path
 
 from termkeep.shells.payload import escape
 from termkeep.shells.posix import Posix, quote
 
 _USERS_ZSHENV = 'if [[ -r ${ZDOTDIR-~}/.zshenv ]]; then source "${ZDOTDIR-$HOME}/.zshenv"; fi\n'
-
-
-def _is_plain(command: str) -> bool:
-    """Whether it means the same when typed: no comment, and nothing that asks for another line."""
-    command = command.strip()
-    return 0 < len(command) < 10_000 and not re.search(r"<<|(^|[\s;])#|(\\|\||&&|\|&)$", command)
 
 
 class Zsh(Posix):
@@ -35,11 +28,6 @@ class Zsh(Posix):
         # In zsh's own syntax and with no aliases, whatever options the user has set.
         hooks = quote(super().hooks(nonce, shell, folder))
         return f"() {{ \\builtin emulate -L zsh -o no_aliases; \\builtin eval {hooks}; }}\n"
-
-    def assign(self, **values: str) -> str:
-        if "command" in values:
-            values["plain"] = "1" if _is_plain(values["command"]) else ""
-        return super().assign(**values)
 
     def environment(self, env: dict[str, str]) -> str:
         # Assignments before a built-in are undone afterwards, but not exported.

@@ -111,7 +111,7 @@ async def _submit(
         raise busy(terminal)
 
     number = terminal.stack.state.last_command + 1
-    submission = Submission(number, run.command, cwd, env, place(terminal))
+    submission = Submission(number, run.command, cwd, env, place(terminal), not shell.disturbed)
     dialect = DIALECTS[shell.dialect or ""]
     # Inner shells share no folder with us, and neither variables nor secrets may touch the disk.
     by_file = shell.by_file and not env and vault.secrets.mask_text(run.command) == run.command
@@ -120,7 +120,6 @@ async def _submit(
     except OSError:  # a full disk
         delivery = dialect.submit(submission, None)
 
-    terminal.output.echoes.forget()
     command = terminal.stack.submit(run.command, call.caller.who, terminal.log.end)
     command.cwd, command.request = cwd or command.cwd, call.request
     terminal.changed()
