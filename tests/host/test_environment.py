@@ -65,9 +65,9 @@ def test_the_account_gives_a_shell_and_a_bare_path():
     "env", [{}, {"LANG": "C"}, {"LANG": "C.UTF-8", "LC_ALL": "POSIX"}, {"LC_CTYPE": "C"}]
 )
 def test_the_locale_becomes_utf8(env):
-    env = env | system.utf8_locale(env)
+    env = env | system.terminal_variables(env)
     assert subprocess.check_output([need("locale"), "charmap"], env=env) == b"UTF-8\n"
-    assert system.utf8_locale(env) == {}
+    assert system.terminal_variables(env).items() <= env.items()
 
 
 def test_signals_are_known_by_any_spelling():

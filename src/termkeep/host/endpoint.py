@@ -1,6 +1,11 @@
 """How a client reaches the daemon. Standard library only, and quick to import."""
 
-from termkeep.host.posix.endpoint import Link, connect
-from termkeep.host.posix.limits import inherited
+import sys
+
+if sys.platform == "win32":
+    from termkeep.host.windows.endpoint import Link, connect, inherited
+else:
+    from termkeep.host.posix.endpoint import Link, connect
+    from termkeep.host.posix.limits import inherited
 
 __all__ = ["Link", "connect", "inherited"]

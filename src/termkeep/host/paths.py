@@ -28,5 +28,13 @@ def daemon_errors(home: str) -> str:
     return os.path.join(home, "daemon.err")
 
 
+def run_folder(home: str) -> str:
+    return os.path.join(home, "run")
+
+
+def lock_path(home: str) -> str:
+    return os.path.join(run_folder(home), "lock")
+
+
 def _folder(default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("TERMKEEP_HOME") or default))

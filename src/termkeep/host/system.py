@@ -1,24 +1,18 @@
 """What the daemon asks of this operating system."""
 
-from termkeep.host.posix.environment import (
-    account_environment,
-    default_shell,
-    has_bare_path,
-    login_environment,
-    utf8_locale,
-)
-from termkeep.host.posix.link import attach
-from termkeep.host.posix.loop import on_terminate, run
-from termkeep.host.posix.signals import signal_name
+import sys
 
-__all__ = [
-    "account_environment",
-    "attach",
-    "default_shell",
-    "has_bare_path",
-    "login_environment",
-    "on_terminate",
-    "run",
-    "signal_name",
-    "utf8_locale",
-]
+if sys.platform == "win32":
+    from termkeep.host.windows import environment, link, loop, signals
+else:
+    from termkeep.host.posix import environment, link, loop, signals
+
+account_environment = environment.account_environment
+default_shell = environment.default_shell
+has_bare_path = environment.has_bare_path
+login_environment = environment.login_environment
+terminal_variables = environment.terminal_variables
+attach = link.attach
+on_terminate = loop.on_terminate
+run = loop.run
+signal_name = signals.signal_name

@@ -24,6 +24,8 @@ _KEPT = {
     "WAYLAND_DISPLAY",
     "XAUTHORITY",
     MARK_VARIABLE,
+    *("APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "SYSTEMDRIVE"),
+    *("SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR"),
 }
 _KEPT_PREFIXES = ("LC_", "PYTHON", "TERMKEEP_", "XDG_")
 # These belong to one client. PYTHONINSPECT would keep a daemon from exiting.
@@ -32,7 +34,16 @@ _DROPPED = {"TERMKEEP_TOKEN", "TERMKEEP_WORKSPACE", "PYTHONINSPECT"}
 
 def keeper_command(*arguments: str) -> list[str]:
     script = os.path.join(os.path.dirname(os.path.abspath(__file__)), "__main__.py")
-    return [sys.executable, "-S", "-I", "-X", "utf8", script, *arguments]
+    return [*bare_python(), script, *arguments]
+
+
+def bare_python() -> list[str]:
+    """The interpreter, with nothing but its standard library."""
+    python = sys.executable
+    if sys.platform == "win32":
+        # A virtual environment's python.exe would start this one, inside a job of its own.
+        python = sys._base_executable  # type: ignore[attr-defined]
+    return [python, "-S", "-I", "-X", "utf8"]
 
 
 def keeper_environment(home: str) -> dict[str, str]:

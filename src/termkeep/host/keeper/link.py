@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from termkeep.api.errors import SpawnFailed
+from termkeep.api.errors import SpawnFailed, Unreachable
 from termkeep.host.interface import Launch, Process, Pty
 
 Message = dict[str, Any]
@@ -45,10 +45,6 @@ class KeeperLink(ABC):
     @abstractmethod
     def _adopt(self, message: Message) -> None:
         """Take over the message's `launch`. If it is open and can be held, put it in `ptys`."""
-
-    @abstractmethod
-    def _exited(self, message: Message) -> None:
-        """Note an `exit` message, before the daemon hears of it."""
 
     @abstractmethod
     async def end(self, keys: list[str], grace: float) -> list[Process]: ...
@@ -160,7 +156,6 @@ class KeeperLink(ABC):
                 if reply and not reply.done():
                     reply.set_result(message)
             case "exit":
-                self._exited(message)
                 if self._on_exit:
                     # Queued behind the wake-up of `spawn`, whose caller so has its Pty first.
                     self._loop.call_soon(self._on_exit, message["key"], message["code"])
@@ -177,6 +172,10 @@ class KeeperLink(ABC):
             self._loop.call_soon(self._on_lost)
 
 
+def not_from_keeper() -> Unreachable:
+    return Unreachable("Only a keeper can start the daemon.", "Any operation starts both.")
+
+
 def _spawn_failed(launch: Launch, step: str, number: int) -> SpawnFailed:
     cause = os.strerror(number)
     if step == "cwd":
@@ -188,6 +187,8 @@ def _spawn_failed(launch: Launch, step: str, number: int) -> SpawnFailed:
         hint = "Stop some terminals, or raise the limit on open files or processes."
     elif number == errno.E2BIG:
         hint = "Shorten the arguments or the environment, or pass the text in a file."
+    elif number == errno.EILSEQ:
+        hint = "An argument of a .cmd or .bat file cannot hold a line break."
     elif number == errno.EINVAL:
         hint = "Arguments and variables cannot hold NUL, nor a variable's name '='."
     else:

@@ -27,6 +27,15 @@ To the daemon, at any time:
 
 On POSIX `descriptor: true` says that one travels with the frame: a launch's PTY, or at the start
 the `lock` and the `listener`, each in a message of that name.
+
+On Windows the daemon copies handles out of the keeper, by their numbers there: `lock` in `hello`,
+and `job` and `pipes` in a launch, which has `background` too and no `tty`, `open` or `ended`. An
+`exit` says whether the program was the job's `last`. These messages exist only there:
+    conpty       library: the path of conpty.dll
+    resize       key, cols, rows
+    hang_up      key
+    background   key, pids: the processes at the latest prompt, kept for the next daemon
+    forget       key. To the daemon: the launch's job is empty for good.
 """
 
 import json

@@ -9,16 +9,12 @@ import stat
 import sys
 
 from termkeep.api.errors import Unreachable
+from termkeep.host.paths import run_folder
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _LONGEST_PATH = 103  # macOS; Linux takes 107
-
-
-def run_folder(home: str) -> str:
-    return os.path.join(home, "run")
-
-
-def lock_path(home: str) -> str:
-    return os.path.join(run_folder(home), "lock")
 
 
 def socket_path(home: str) -> str:

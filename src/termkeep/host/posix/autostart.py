@@ -6,11 +6,16 @@ import fcntl
 import os
 import socket
 import subprocess
+import sys
 from collections.abc import Iterator
 
 from termkeep.api.errors import Unreachable
+from termkeep.host import paths
 from termkeep.host.keeper.command import keeper_command, keeper_environment
 from termkeep.host.posix import address
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _BACKLOG = 4096  # clients wait here while a daemon starts
 
@@ -18,11 +23,11 @@ _BACKLOG = 4096  # clients wait here while a daemon starts
 def start_keeper(home: str, daemon_argv: list[str]) -> _socket.socket | None:
     """A connection that waits for the new daemon. None if someone else has the lock."""
     os.makedirs(home, 0o700, exist_ok=True)
-    os.makedirs(address.run_folder(home), 0o700, exist_ok=True)
-    address.check_private(address.run_folder(home))
+    os.makedirs(paths.run_folder(home), 0o700, exist_ok=True)
+    address.check_private(paths.run_folder(home))
     with contextlib.ExitStack() as stack, contextlib.ExitStack() as until_started:
         lock = stack.enter_context(
-            _passable(os.open(address.lock_path(home), os.O_RDWR | os.O_CREAT, 0o600))
+            _passable(os.open(paths.lock_path(home), os.O_RDWR | os.O_CREAT, 0o600))
         )
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -8,6 +8,9 @@ from collections import deque
 
 from termkeep.host.keeper import wire
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _INT = 4
 _CHUNK = 65536
 

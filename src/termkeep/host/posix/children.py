@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 from contextlib import suppress
 
 from termkeep.host.keeper import wire
@@ -10,6 +11,9 @@ from termkeep.host.posix.limits import inherited
 from termkeep.host.posix.marks import mark_of, process_clock
 from termkeep.host.posix.poller import Poller
 from termkeep.host.posix.spawn import Child, SpawnError, spawn
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 # Finished launches are remembered for their sessions, in which processes may live on.
 _MOST_FINISHED = 1024

@@ -3,8 +3,9 @@
 import _socket
 import time
 
-from termkeep.api.errors import Unreachable
-from termkeep.host.posix.address import check_private, dial, run_folder
+from termkeep.host import reaching
+from termkeep.host.paths import run_folder
+from termkeep.host.posix.address import check_private, dial
 
 _PATIENCE = 15.0  # seconds for another client's start, or an old daemon's exit
 _NO_SIGPIPE = getattr(_socket, "MSG_NOSIGNAL", 0)
@@ -40,22 +41,16 @@ def connect(home: str, daemon_argv: list[str] | None) -> Link:
     try:
         while (connection := _dial(home)) is None:
             if daemon_argv is None:
-                raise Unreachable("No daemon is running.", "Any operation starts one.")
+                raise reaching.no_daemon()
             if time.monotonic() > deadline:
-                raise Unreachable(
-                    f"A daemon holds the lock in {run_folder(home)} but takes no connections.",
-                    "End that daemon and its keeper, then try again.",
-                )
+                raise reaching.no_answer(home)
             from termkeep.host.posix.autostart import start_keeper
 
             if connection := start_keeper(home, daemon_argv):
                 break
             time.sleep(0.01)
     except OSError as error:
-        raise Unreachable(
-            f"Cannot reach a daemon in {home}: {error}.",
-            "Set TERMKEEP_HOME to a folder of your own on a local disk.",
-        ) from error
+        raise reaching.unusable(home, error) from error
     return Link(connection)
 
 

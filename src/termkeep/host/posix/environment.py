@@ -11,10 +11,14 @@ import sys
 import time
 from collections.abc import Mapping
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _LOGIN_LIMIT = 5.0  # seconds for one attempt
 _MOST_OUTPUT = 4 << 20
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 _SYSTEM_FOLDERS = {*_SYSTEM_PATH.split(":"), "/usr/games", "/usr/local/games", "/snap/bin", ""}
+_PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "PSQL_PAGER", "GH_PAGER", "AWS_PAGER")
 # These describe the shell that was asked, and not the user.
 _PER_SHELL = {"_", "OLDPWD", "PWD", "SHLVL"}
 
@@ -40,7 +44,12 @@ def has_bare_path(env: Mapping[str, str]) -> bool:
     return all(folder.rstrip("/") in _SYSTEM_FOLDERS for folder in env.get("PATH", "").split(":"))
 
 
-def utf8_locale(env: Mapping[str, str]) -> dict[str, str]:
+def terminal_variables(env: Mapping[str, str]) -> dict[str, str]:
+    """What a terminal's program gets on top of its client's variables."""
+    return _utf8_locale(env) | dict.fromkeys(_PAGERS, "cat")
+
+
+def _utf8_locale(env: Mapping[str, str]) -> dict[str, str]:
     """The variables to add so that programs use UTF-8."""
     deciding = next((name for name in ("LC_ALL", "LC_CTYPE", "LANG") if env.get(name)), "LANG")
     if "utf8" in env.get(deciding, "").lower().replace("-", ""):

@@ -16,7 +16,8 @@ from contextlib import suppress
 from termkeep.host import paths
 from termkeep.host.features import HAS_PROC
 from termkeep.host.keeper import wire
-from termkeep.host.keeper.restart import START_LIMIT, RestartPolicy
+from termkeep.host.keeper.restart import START_LIMIT
+from termkeep.host.keeper.supervisor import Supervisor, open_errors_file
 from termkeep.host.posix import address
 from termkeep.host.posix.channel import Channel
 from termkeep.host.posix.children import Children
@@ -25,6 +26,9 @@ from termkeep.host.posix.marks import identify_home
 from termkeep.host.posix.poller import Poller
 from termkeep.host.posix.procfs import children_of
 from termkeep.host.posix.spawn import CAUGHT, IGNORED, reset_signals
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -41,8 +45,9 @@ def main(arguments: list[str]) -> None:
     Keeper(home, int(lock), int(listener), daemon_argv).run()
 
 
-class Keeper:
+class Keeper(Supervisor):
     def __init__(self, home: str, lock: int, listener: int, daemon_argv: list[str]) -> None:
+        super().__init__(daemon_argv)
         self._home = home
         self._lock = lock
         self._listener = socket.socket(fileno=listener)
@@ -51,14 +56,9 @@ class Keeper:
         os.set_inheritable(listener, False)
         self._poller = Poller()
         self._children = Children(identify_home(home, lock), self._poller)
-        self._policy = RestartPolicy(daemon_argv)
         self._daemon_pid: int | None = None
         self._daemon_reaped = False
         self._channel: Channel | None = None
-        self._blob = b""
-        self._leaving = False
-        # When to start the next daemon, or to give up on the one that is starting.
-        self._deadline: float | None = 0.0
         self._signals, self._signalled = os.pipe()
 
     def run(self) -> None:
@@ -138,7 +138,10 @@ class Keeper:
 
     def _spawn_daemon(self, argv: list[str]) -> tuple[int, Channel]:
         """Its standard input is its link to the keeper."""
-        self._renew_errors_file()
+        with suppress(OSError):
+            errors = open_errors_file(self._home)
+            os.dup2(errors, 2)
+            os.close(errors)
         ours, theirs = socket.socketpair()
         try:
             link = (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)
@@ -151,27 +154,15 @@ class Keeper:
             theirs.close()
         return pid, Channel(ours)
 
-    def _renew_errors_file(self) -> None:
-        """Make it the standard error. A crashed daemon's last words move to a second file."""
-        path = paths.daemon_errors(self._home)
-        with suppress(OSError):
-            if os.path.getsize(path):
-                os.replace(path, path + ".1")
-        with suppress(OSError):
-            errors = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
-            os.dup2(errors, 2)
-            os.close(errors)
-
     def _daemon_gone(self) -> None:
         self._daemon_reaped = False
         while self._receive():  # its last words may be `shut_down`
             pass
         self._hang_up()
-        now = time.monotonic()
-        self._deadline = now + self._policy.exited(now)
-        if not self._home_exists() or (self._policy.failing and not self._children.running):
+        self._plan_restart(bool(self._children.running))
+        if not self._home_exists():
             self._leaving = True
-        elif self._policy.failing:
+        elif self._policy.failing and not self._leaving:
             self._turn_clients_away()
 
     def _exchange(self) -> None:
@@ -205,17 +196,11 @@ class Keeper:
                 self._children.close(message["key"])
             case "acknowledge":
                 self._children.acknowledge(message["key"])
-            case "blob":
-                self._blob = payload
-            case "command":
-                self._policy.command = message["argv"] or self._policy.command
-            case "serving":
-                self._policy.came_up()
-                self._deadline = None
-            case "shut_down":
-                self._leaving = True
-        if "id" in message and self._channel:
-            self._channel.send({"op": "reply", "id": message["id"]})
+        super()._obey(message, payload)
+
+    def _tell(self, message: "wire.Message", payload: bytes = b"") -> None:
+        if self._channel:
+            self._channel.send(message, payload)
 
     def _turn_clients_away(self) -> None:
         with suppress(OSError):
@@ -225,7 +210,7 @@ class Keeper:
     def _home_exists(self) -> bool:
         """A home that was deleted and made again has another lock, and another keeper."""
         try:
-            return os.path.samestat(os.stat(address.lock_path(self._home)), os.fstat(self._lock))
+            return os.path.samestat(os.stat(paths.lock_path(self._home)), os.fstat(self._lock))
         except (FileNotFoundError, NotADirectoryError):
             return False
         except OSError:

@@ -4,6 +4,9 @@ import os
 import resource
 import sys
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _NAMES = (
     "AS CORE CPU DATA FSIZE MEMLOCK MSGQUEUE NICE NOFILE NPROC RSS RTPRIO RTTIME SIGPENDING STACK"
 )

@@ -5,16 +5,19 @@ import atexit
 import os
 import socket
 import stat
+import sys
 from collections.abc import Callable
 
-from termkeep.api.errors import Unreachable
 from termkeep.host.interface import Keeper, Process
-from termkeep.host.keeper.link import KeeperLink, Message
+from termkeep.host.keeper.link import KeeperLink, Message, not_from_keeper
 from termkeep.host.posix.acceptor import Acceptor
 from termkeep.host.posix.channel import Channel
 from termkeep.host.posix.marks import identify_home
 from termkeep.host.posix.processes import Processes
 from termkeep.host.posix.pty import PosixPty
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _LAST_WORDS_LIMIT = 2.0
 
@@ -22,7 +25,7 @@ _LAST_WORDS_LIMIT = 2.0
 async def attach(home: str) -> Keeper:
     """Take over the link that the keeper gave this daemon as its standard input."""
     if not stat.S_ISSOCK(os.fstat(0).st_mode):
-        raise Unreachable("Only a keeper can start the daemon.", "Any operation starts both.")
+        raise not_from_keeper()
     connection = socket.socket(fileno=os.dup(0))
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
@@ -78,6 +81,8 @@ class PosixLink(KeeperLink):
             self._listener = message["descriptor"]
         elif message["op"] == "hello":
             self._processes.keeper = message["pid"]
+        elif message["op"] == "exit":
+            self._exited(message)
         super()._receive(message, payload)
 
     def _adopt(self, message: Message) -> None:

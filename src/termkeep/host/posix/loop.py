@@ -2,11 +2,15 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Callable, Coroutine
 
 import uvloop
 
 from termkeep.host.posix.limits import raise_descriptor_limit
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 
 def run(main: Coroutine[object, object, object]) -> None:

@@ -8,11 +8,15 @@ launch's processes needs neither the keeper nor anything stored.
 
 import os
 import resource
+import sys
 import time
 from _blake2 import blake2b  # hashlib would load OpenSSL into the keeper, and slow every fork
 
 from termkeep.host.features import HAS_PROC
 from termkeep.host.keeper.command import MARK_VARIABLE
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 RLIMIT_LOCKS = 10
 

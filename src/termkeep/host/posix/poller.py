@@ -1,7 +1,11 @@
 """The keeper's event loop."""
 
 import select
+import sys
 from collections.abc import Callable
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 
 class Poller:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
+import sys
 import time
 from collections.abc import Iterable
 
@@ -23,6 +24,9 @@ from termkeep.host.posix.table import (
     read_mark,
     read_row,
 )
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _POLITE = signal.SIGHUP, signal.SIGTERM, signal.SIGCONT  # a stopped process acts on neither
 _KILL_LIMIT = 5.0  # seconds; a process that waits on a dead disk outlives even KILL

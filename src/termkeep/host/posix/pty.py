@@ -19,6 +19,9 @@ from termkeep.host.posix.table import describe
 from termkeep.host.posix.writer import Writer, open_slave, opened_slave
 from termkeep.host.probe import make_probe
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _READ = 4096  # no kernel gives more at a time
 _READS_IN_A_BATCH = 16
 _TIOCSIG = 0x2000745F if sys.platform == "darwin" else 0x40045436

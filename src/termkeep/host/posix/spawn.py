@@ -14,6 +14,9 @@ from termkeep.host.keeper import wire
 from termkeep.host.posix.limits import apply_limits
 from termkeep.host.posix.marks import take_mark
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _IUTF8 = 0x4000
 # The only signals whose disposition in the keeper is not the default.
 CAUGHT = signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP

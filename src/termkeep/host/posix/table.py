@@ -14,6 +14,9 @@ from termkeep.host.keeper.command import MARK_VARIABLE
 from termkeep.host.posix.marks import RLIMIT_LOCKS
 from termkeep.host.posix.procfs import list_proc, read_proc
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _TICKS = os.sysconf("SC_CLK_TCK")
 _MOST_PASSES = 8
 

@@ -15,6 +15,9 @@ import sys
 import termios
 from collections.abc import Iterator
 
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
+
 _LINUX = sys.platform == "linux"
 _LINE_LIMIT = 4000 if _LINUX else 1000  # the kernels' are 4,095 and 1,024
 _BATCH = 16  # writes in one turn of the loop

@@ -1,0 +1,38 @@
+"""The daemon's event loop."""
+
+import _winapi
+import asyncio
+import functools
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+
+if sys.platform != "win32":
+    raise ImportError("Windows only")
+
+
+@functools.cache
+def proactor() -> asyncio.IocpProactor:
+    return asyncio.IocpProactor()
+
+
+def run(main: Coroutine[object, object, object]) -> None:
+    with asyncio.Runner(loop_factory=lambda: asyncio.ProactorEventLoop(proactor())) as runner:
+        runner.run(main)
+
+
+def on_terminate(callback: Callable[[], object]) -> None:
+    """Call back on the loop when the daemon is asked to exit."""
+    loop = asyncio.get_running_loop()
+    for number in signal.SIGINT, signal.SIGBREAK:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(callback))
+
+
+async def completed(operation: "_winapi.Overlapped") -> None:
+    """By its event: a pipe joins one completion port for good, and each daemon has its own."""
+    try:
+        await proactor().wait_for_handle(operation.event)  # type: ignore[misc, arg-type]
+    except asyncio.CancelledError:
+        operation.cancel()
+        raise
+    operation.GetOverlappedResult(True)
