@@ -1,6 +1,7 @@
 """What the daemon needs from an operating system."""
 
 import asyncio
+import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -75,8 +76,8 @@ class Pty(Protocol):
     def watch(self, on_readable: Callable[[], object]) -> None:
         """Call back on the loop whenever `read` has something to say."""
 
-    def read(self) -> bytes | None:
-        """One bounded batch of output, without blocking: empty if none yet, None at its end."""
+    def read(self, limit: int = 65536) -> bytes | None:
+        """About `limit` bytes at most, without blocking: empty if none yet, None at the end."""
 
     @property
     def unwritten(self) -> int:
@@ -115,6 +116,7 @@ class Keeper(Protocol):
     pid: int
     ptys: dict[str, Pty]  # by key; at first, those that an earlier daemon left
     blob: bytes  # what an earlier daemon gave to `keep_blob`
+    port: socket.socket | None  # what `hold_port` was last given, where the system can pass it on
 
     def listen(self, on_exit: Callable[[str, int], None], on_lost: Callable[[], None]) -> None:
         """Report each first program's exit (key, code or 128+N), and the keeper's death."""
@@ -133,6 +135,9 @@ class Keeper(Protocol):
 
     def keep_blob(self, blob: bytes) -> None:
         """Hold these bytes, in memory only, for the next daemon."""
+
+    async def hold_port(self, listening: socket.socket | None) -> None:
+        """Keep a copy of this socket, so that nobody else can take its port between daemons."""
 
     def set_daemon_command(self, argv: list[str]) -> None:
         """How the keeper starts the daemon from now on."""

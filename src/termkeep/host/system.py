@@ -16,3 +16,4 @@ attach = link.attach
 on_terminate = loop.on_terminate
 run = loop.run
 signal_name = signals.signal_name
+utf8_locale = terminal_variables

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from termkeep.api.errors import InvalidArgs, NotAShell, TooLarge
-from termkeep.shells.dialect import SCRIPTS, Delivery, Dialect, Submission, check
+from termkeep.shells.dialect import SCRIPTS, Delivery, Dialect, Place, Submission, _check_names
 
 _CLEAR = b"\x1b[F\x1b[1;5H"  # End, then Ctrl-Home
 _HOOK = "call %__tk%"
@@ -25,7 +25,6 @@ _ECHO_OFF = re.compile(r"echo\s+off", re.IGNORECASE)
 class Cmd(Dialect):
     name = "cmd"
     script = "hooks.cmd"
-    marks_start = False
 
     def launch(
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
@@ -57,11 +56,11 @@ class Cmd(Dialect):
             )
         return _CLEAR + request.replace("\n", "\r").encode(errors="replace") + b"\r"
 
-    def install(self, nonce: str, shell: int) -> Delivery:
+    def install(self, nonce: str, shell: int, place: Place) -> Delivery:
         raise NotAShell("A cmd that is already running cannot be hooked.", "Use `send`.")
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
-        check(submission)
+        _check_names(submission.env)
         command = _as_typed(submission.command, folder)
         end = f"{_HOOK} end&echo on" if _ECHO_OFF.search(command) else f"{_HOOK} end"
         setup = [self.environment(submission.env)] if submission.env else []

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import itertools
 import os
+import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +28,7 @@ class KeeperLink(ABC):
         self.version = 0
         self.ptys: dict[str, Pty] = {}
         self.blob = b""
+        self.port: socket.socket | None = None
         self._loop = asyncio.get_running_loop()
         self._ready = asyncio.Event()
         self._lost = False
@@ -68,6 +70,9 @@ class KeeperLink(ABC):
 
     def keep_blob(self, blob: bytes) -> None:
         self._send({"op": "blob"}, blob)
+
+    async def hold_port(self, listening: socket.socket | None) -> None:  # noqa: B027
+        """Only a link that carries descriptors can."""
 
     def set_daemon_command(self, argv: list[str]) -> None:
         self._send({"op": "command", "argv": argv})

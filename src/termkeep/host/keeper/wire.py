@@ -16,6 +16,7 @@ To the keeper:
     acknowledge  key
     blob         payload
     command      argv
+    port         Hold this descriptor, or none, and give it to each new daemon as `port`.
 
 To the daemon, at its start:
     hello        version, pid; payload: the blob

@@ -4,9 +4,13 @@ import contextlib
 import os
 import select
 import signal
+import sys
 import termios
 import tty
 from types import FrameType
+
+if sys.platform == "win32":
+    raise ImportError("POSIX only")
 
 _ENDING = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _DEFAULT_SIZE = 80, 24

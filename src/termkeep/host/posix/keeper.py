@@ -59,6 +59,7 @@ class Keeper(Supervisor):
         self._daemon_pid: int | None = None
         self._daemon_reaped = False
         self._channel: Channel | None = None
+        self._port: int | None = None
         self._signals, self._signalled = os.pipe()
 
     def run(self) -> None:
@@ -133,6 +134,8 @@ class Keeper(Supervisor):
         channel.send({"op": "hello", "version": wire.VERSION, "pid": os.getpid()}, self._blob)
         channel.send({"op": "lock"}, descriptor=self._lock)
         channel.send({"op": "listener"}, descriptor=self._listener.fileno())
+        if self._port is not None:
+            channel.send({"op": "port"}, descriptor=self._port)
         self._children.introduce(channel)
         channel.send({"op": "ready"})
 
@@ -196,6 +199,10 @@ class Keeper(Supervisor):
                 self._children.close(message["key"])
             case "acknowledge":
                 self._children.acknowledge(message["key"])
+            case "port":
+                if self._port is not None:
+                    os.close(self._port)
+                self._port = message.get("descriptor")
         super()._obey(message, payload)
 
     def _tell(self, message: "wire.Message", payload: bytes = b"") -> None:

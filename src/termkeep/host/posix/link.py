@@ -56,9 +56,16 @@ class PosixLink(KeeperLink):
         self._send({"op": "serving"})
         return Acceptor(socket.socket(fileno=os.dup(self._listener)), protocol).close
 
-    def _send(self, message: Message, payload: bytes = b"") -> None:
+    async def hold_port(self, listening: socket.socket | None) -> None:
+        if self.port:
+            self.port.close()
+        self.port = listening.dup() if listening else None
+        self._send({"op": "port"}, descriptor=self.port.fileno() if self.port else None)
+        await self._sync()
+
+    def _send(self, message: Message, payload: bytes = b"", descriptor: int | None = None) -> None:
         if not self._lost:
-            self._channel.send(message, payload)
+            self._channel.send(message, payload, descriptor)
             if self._channel.backlogged:
                 self._loop.add_writer(self._channel.fileno(), self._on_writable)
 
@@ -79,6 +86,8 @@ class PosixLink(KeeperLink):
             self._processes.home_identity = identify_home(self._home, message["descriptor"])
         elif message["op"] == "listener":
             self._listener = message["descriptor"]
+        elif message["op"] == "port":
+            self.port = socket.socket(fileno=message["descriptor"])
         elif message["op"] == "hello":
             self._processes.keeper = message["pid"]
         elif message["op"] == "exit":

@@ -23,7 +23,6 @@ if sys.platform == "win32":
     raise ImportError("POSIX only")
 
 _READ = 4096  # no kernel gives more at a time
-_READS_IN_A_BATCH = 16
 _TIOCSIG = 0x2000745F if sys.platform == "darwin" else 0x40045436
 _CTRL_C = b"\x03"
 
@@ -56,15 +55,15 @@ class PosixPty:
         if not self._at_end:
             self._loop.add_reader(self._master, on_readable)
 
-    def read(self) -> bytes | None:
+    def read(self, limit: int = 65536) -> bytes | None:
         if self._at_end:
             return None
         pieces = []
         read = self._file.read
         piece: bytes | None = None
         try:
-            for _ in range(_READS_IN_A_BATCH):
-                if not (piece := read(_READ)):
+            for _ in range(max(limit // _READ, 1)):
+                if not (piece := read(min(limit, _READ))):
                     break
                 pieces.append(piece)
         except OSError:  # Linux's end of file, where macOS gives an empty read

@@ -13,7 +13,6 @@ from termkeep.host.keeper.command import bare_python
 from termkeep.host.keeper.link import Message
 from termkeep.host.ports import listening_ports
 from termkeep.host.probe.guess import guess
-from termkeep.host.windows import pipes
 from termkeep.host.windows.cmd_marks import CmdMarks
 from termkeep.host.windows.job import pids_in
 from termkeep.host.windows.loop import completed
@@ -29,6 +28,8 @@ _CTRL_C = b"\x03"
 _CTRL_BREAK = b"\x1c"  # what that key is encoded as; no byte means it to a console
 _CTRL_C_EVENT, _CTRL_BREAK_EVENT = 0, 1
 _READY_MARK = b"\x1b]133;ready;"
+# A viewer's terminal would obey it, and send keys in a form that only ConPTY understands.
+_ASK_FOR_WIN32_KEYS = b"\x1b[?9001h"
 _FRAME = 0.05  # seconds within which a console passes on what was written to it
 _DRAIN_LIMIT = 2.0
 
@@ -74,11 +75,11 @@ class WindowsPty:
         self._on_readable = on_readable
         self._watching = self._loop.create_task(self._watch())
 
-    def read(self) -> bytes | None:
+    def read(self, limit: int = 65536) -> bytes | None:
         data, self._released = self._released, b""
         if not self._at_end.is_set():
             try:
-                data += self._read_waiting()
+                data += self._read_waiting(limit)
             except OSError:
                 self._at_end.set()
                 data += self._marks.release()
@@ -161,15 +162,15 @@ class WindowsPty:
                 await completed(_winapi.ReadFile(self._output, 0, overlapped=True)[0])
             self._on_readable()
 
-    def _read_waiting(self) -> bytes:
+    def _read_waiting(self, limit: int) -> bytes:
         waiting = _winapi.PeekNamedPipe(self._output)[0]
         if not waiting:
             return b""
         assert isinstance(waiting, int)
-        reading = _winapi.ReadFile(self._output, min(waiting, pipes.BUFFER), overlapped=True)[0]
+        reading = _winapi.ReadFile(self._output, min(waiting, limit), overlapped=True)[0]
         reading.GetOverlappedResult(True)
         self._last_read = self._loop.time()
-        data = self._marks.feed(reading.getbuffer() or b"")
+        data = self._marks.feed((reading.getbuffer() or b"").replace(_ASK_FOR_WIN32_KEYS, b""))
         if self._silence:
             self._silence.cancel()
         if patience := self._marks.patience:
