@@ -1,5 +1,6 @@
 """The one check in front of every route and WebSocket."""
 
+import asyncio
 import contextlib
 import secrets
 
@@ -7,6 +8,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketDisconnect
 
 from termkeep.api.errors import TermkeepError, TooLarge, Unauthorized
 from termkeep.api.limits import MAX_FRAME, MIB
@@ -82,8 +84,8 @@ class Guard:
             lasting = grant and grant.kind != "code"
             async with self._access.use(grant) if grant and lasting else contextlib.nullcontext():
                 await self._app(scope, _bounded(connection, receive), send_noted)
-        except ClientDisconnect:
-            pass
+        except (ClientDisconnect, WebSocketDisconnect, asyncio.CancelledError):
+            pass  # one side has hung up, and the request's task ends here
         except TermkeepError as error:
             if not begun:
                 shown = isinstance(error, Unauthorized) and pages.wants_page(connection)

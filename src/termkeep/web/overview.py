@@ -1,11 +1,10 @@
 """Every terminal's state and last lines, sent to a page whenever they change."""
 
 import asyncio
-import contextlib
 import time
 
 import msgspec
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
 from termkeep.api import wire
 from termkeep.api.replies import TerminalInfo
@@ -32,12 +31,11 @@ class Overview:
 
     async def run(self) -> None:
         await self._channel.accept()
-        with contextlib.suppress(WebSocketDisconnect):
-            leaving = asyncio.create_task(self._channel.receive())
-            try:
-                await self._report(leaving)
-            finally:
-                leaving.cancel()
+        leaving = asyncio.create_task(self._channel.receive())
+        try:
+            await self._report(leaving)
+        finally:
+            leaving.cancel()
 
     async def _report(self, leaving: asyncio.Task[wire.Frame | None]) -> None:
         registry, told = self._call.registry, None
@@ -92,11 +90,14 @@ def _shown(terminals: list[TerminalInfo]) -> list[TerminalInfo]:
 def _preview(terminal: Terminal) -> list[list[list[str]]]:
     """A full-screen program's first rows, or the last rows of anything else."""
     cells = terminal.output.screen.cells()
-    rows = list(cells.rows)
-    while rows and not rows[-1].text().strip():
-        rows.pop()
+    used = [number for number, row in enumerate(cells.rows) if row.text().strip()]
+    rows = cells.rows[used[0] : used[-1] + 1] if used else ()
     chosen = rows[:_PREVIEW_ROWS] if terminal.full_screen else rows[-_PREVIEW_ROWS:]
-    return [_runs(row.trimmed(), cells.theme) for row in chosen]
+    # A dialog in the middle of the screen would be out of sight.
+    texts = [row.text() for row in chosen if row.text().strip()]
+    left = min((len(text) - len(text.lstrip(" ")) for text in texts), default=0)
+    part = slice(left, left + _PREVIEW_COLS)
+    return [_runs(Row(row.graphemes[part], row.styles[part]), cells.theme) for row in chosen]
 
 
 def _runs(row: Row, theme: Theme) -> list[list[str]]:
@@ -104,5 +105,4 @@ def _runs(row: Row, theme: Theme) -> list[list[str]]:
     return [
         [row.text(start, stop), *(f"#{bytes(rgb).hex()}" for rgb in theme.colors(style))]
         for start, stop, style in row.runs()
-        if start < _PREVIEW_COLS
     ]

@@ -3,11 +3,12 @@
 import html
 import mimetypes
 import secrets
+from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -15,6 +16,7 @@ from termkeep.daemon.access import BROWSER_TIME, Access
 from termkeep.daemon.site import Site
 
 _STATIC = Path(__file__).with_name("static")
+_FULL_FONT = files("fontpkg_jetbrains_mono") / "files/JetBrainsMono[wght].ttf"
 _PAGE, _LOCKED = (
     Template(Path(__file__).with_name(name).read_text("utf-8"))
     for name in ("page.html", "locked.html")
@@ -34,6 +36,9 @@ def routes(site: Site, access: Access) -> list[BaseRoute]:
     async def page(_: Request) -> Response:
         return _render(_PAGE, key="", kind="")
 
+    async def font(_: Request) -> Response:
+        return FileResponse(str(_FULL_FONT))
+
     async def enter(request: Request) -> Response:
         """The key goes to the page's script, which keeps it where only this origin can look."""
         key, grant = request.path_params["key"], request.scope["grant"]
@@ -52,6 +57,7 @@ def routes(site: Site, access: Access) -> list[BaseRoute]:
         Route("/t/{id}", page),
         Route("/open/{key}", enter),
         Route("/share/{key}", enter),
+        Route("/static/font.ttf", font),
         Mount("/static", StaticFiles(directory=_STATIC)),
     ]
 

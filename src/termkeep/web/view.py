@@ -4,7 +4,7 @@ import json
 import math
 import time
 
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
 from termkeep.api import wire
 from termkeep.core.screen.display import DisplayFilter
@@ -42,10 +42,7 @@ async def view(registry: Registry, socket: WebSocket) -> None:
     terminal = registry.get("", socket.path_params["id"])
     channel = Messages(socket)
     await channel.accept()
-    try:
-        await _Page(registry, terminal, channel, socket.scope["grant"].writable).run()
-    except WebSocketDisconnect:
-        return
+    await _Page(registry, terminal, channel, socket.scope["grant"].writable).run()
 
 
 class _Page(Viewer):

@@ -6,7 +6,11 @@ import { Unicode11Addon } from "./vendor/addon-unicode11.mjs";
 import { WebLinksAddon } from "./vendor/addon-web-links.mjs";
 import { Terminal } from "./vendor/xterm.mjs";
 
-const FONT = { family: '"JetBrains Mono", ui-monospace, monospace', size: 14, least: 8 };
+const FONT = {
+  family: '"JetBrains Mono", "JetBrains Mono Full", ui-monospace, monospace',
+  size: 14,
+  least: 9,
+};
 const SCROLLBAR = 14;
 const COLORS = ["Black", "Red", "Green", "Yellow", "Blue", "Magenta", "Cyan", "White"];
 

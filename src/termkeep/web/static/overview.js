@@ -23,7 +23,7 @@ export class Overview {
   #sections = new Map();
   #filter = h("input", {
     type: "search",
-    placeholder: "Filter by name, command or workspace",
+    placeholder: "Filter terminals",
     ariaLabel: "Filter terminals",
     oninput: () => this.update(),
   });

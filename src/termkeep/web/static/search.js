@@ -23,7 +23,7 @@ export class Search {
   });
   element = h(
     "div.search",
-    { hidden: true, role: "search", onkeydown: (event) => event.key === "Escape" && this.#hide() },
+    { hidden: true, role: "search", onkeydown: (event) => this.#hideOnEscape(event) },
     this.#input,
     this.#count,
     iconButton("Earlier match", () => this.#find("findPrevious"), "up"),
@@ -43,6 +43,10 @@ export class Search {
     this.element.hidden = false;
     this.#input.select();
     this.#input.focus();
+  }
+
+  #hideOnEscape(event) {
+    if (event.key === "Escape") this.#hide();
   }
 
   #hide() {

@@ -83,15 +83,15 @@ export class TerminalPage {
     }
     const reason = status.handoff && printable(status.handoff);
     if (!status.writable) return ["watching", reason ?? "Watching. This link cannot type."];
-    const take = button("Take the keyboard", () => viewer.take(), "keyboard");
-    const release = (label) => button(label, () => viewer.release(), null, ".primary");
+    const take = (kind) => button("Take the keyboard", () => viewer.take(), "keyboard", kind);
+    const release = (label, kind) => button(label, () => viewer.release(), null, kind);
     if (viewer.holding) {
       const text = reason ?? "You have the keyboard. Agents wait until you hand it back.";
-      return ["held", text, h("kbd.wide", {}, "Ctrl+]"), release("Hand back")];
+      return ["held", text, h("kbd.wide", {}, "Ctrl+]"), release("Hand back", ".primary")];
     }
-    if (status.keyboard === "person") return ["other", "Another person has the keyboard.", take];
-    if (reason) return ["wanted", reason, take, release("Done")];
-    return ["watching", "Watching. Type to take over.", take];
+    if (status.keyboard === "person") return ["other", "Another person has the keyboard.", take()];
+    if (reason) return ["wanted", reason, release("Done"), take(".primary")];
+    return ["watching", "Watching. Type to take over.", take()];
   }
 
   #updateRail() {

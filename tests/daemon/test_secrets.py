@@ -1,0 +1,137 @@
+"""Secrets, from `secret set` to every place where one might show."""
+
+import pytest
+from support.web import Watcher, files_holding, follow
+
+from termkeep.api.errors import InvalidArgs, NotFound
+
+VALUE = "correct-horse-battery"
+MASK = "********"
+ASK = "read -rsp 'Password: ' word; echo; echo \"${#word} $word\""
+SPLIT = """
+import os, sys
+value = os.environ["KEY"]
+print("<" + value[:4], end="", flush=True)
+os.system("stty -echo")
+input()
+print(value[4:] + ">")
+for letter in value:
+    os.write(1, letter.encode())
+    os.sched_yield()
+"""
+KEYRING = """
+import json, pathlib
+from keyring.backend import KeyringBackend
+
+FILE = pathlib.Path(__file__).with_suffix(".json")
+
+class InFile(KeyringBackend):
+    priority = 1
+    def get_password(self, service, name):
+        return json.loads(FILE.read_text()).get(name)
+    def set_password(self, service, name, value):
+        FILE.write_text(json.dumps({name: value}))
+    def delete_password(self, service, name):
+        FILE.write_text("{}")
+"""
+
+
+def store(tk, *options):
+    done = tk.cli("secret", "set", "db", *options, input=f"{VALUE}\n")
+    assert done.returncode == 0, done.stderr
+
+
+def assert_nowhere(tk, *replies):
+    told = [*replies, tk.list(), tk.cli("secret", "list", "--json")]
+    for terminal in tk.list().terminals:
+        id = terminal.id
+        told += [tk.read(id, since=0, raw=True), tk.screen(id, scrollback=100), tk.history(id)]
+        told.append(tk.cli("export", id, "--format", "asciicast"))
+    assert VALUE not in repr(told)
+    assert not files_holding(tk.home, VALUE)
+    tk.cli("daemon", "stop")
+    assert not files_holding(tk.home, VALUE)
+
+
+def test_a_secret_that_is_typed_and_printed_shows_nowhere(tk):
+    store(tk)
+    asked = tk.run("main", ASK)
+    watcher = Watcher(*follow(tk.call("web")["url"]), asked.id)
+    done = tk.cli("send", "main", "--secret", "db")
+    assert f"{len(VALUE)} {MASK}\n" in done.stdout
+    watcher.sees(f"{len(VALUE)} {MASK}")
+    watcher.close()
+    tk.kill_daemon()
+    again = tk.run("main", 'echo "$word"')
+    assert again.output == f"{MASK}\n"
+    assert_nowhere(tk, asked, done, again, watcher.received)
+
+
+def test_a_secret_is_typed_only_at_a_password_prompt(tk):
+    store(tk)
+    for command in ("true", "read -rp 'Name: ' name"):
+        tk.run("main", command)
+        with pytest.raises(InvalidArgs, match="not at a password prompt"):
+            tk.send("main", secret="db")
+    with pytest.raises(NotFound, match="Secrets: db"):
+        tk.send("main", secret="other")
+    tk.send("main", "")
+    assert tk.run("main", 'echo "[$name]"').output == "[]\n"
+
+
+def test_a_secret_as_a_variable(tk):
+    store(tk)
+    env, show = {"KEY": "secret:db"}, 'echo "${#KEY} $KEY"'
+    replies = [
+        tk.run("main", show, env=env),  # this call makes the terminal
+        tk.exec(show, env=env),
+        tk.start("server", show, env=env, until="\n"),
+    ]
+    tk.kill_daemon()
+    replies.append(tk.start("server", replace=True, until="\n"))
+    tk.run("other", "true")
+    tk.run("other", f"{show}; read x", env=env)
+    assert not files_holding(tk.home, VALUE)
+    tk.send("other", "")
+    replies.append(tk.read("other", command=-1))
+    assert [reply.output.strip() for reply in replies] == [f"{len(VALUE)} {MASK}"] * 5
+    assert tk.run("other", 'echo "[$KEY]"').output == "[]\n"
+    assert_nowhere(tk, *replies)
+
+
+def test_masking_between_reads(tk):
+    store(tk)
+    (tk.project / "split.py").write_text(SPLIT)
+    first = tk.start("main", "python3 split.py", env={"KEY": "secret:db"}, until="<corr")
+    assert first.why in ("match", "input")
+    last = tk.send("main", "")
+    assert last.exit_code == 0 and f"{MASK}>" in last.output and "battery" not in last.output
+    assert_nowhere(tk, first, last)
+
+
+def test_the_hidden_prompt_and_a_secret_that_is_too_short(tk):
+    assert tk.run("main", "termkeep secret set db").input.kind == "password"
+    assert tk.send("main", VALUE).exit_code == 0
+    assert tk.cli("secret", "list").stdout == "db\n"
+    done = tk.cli("secret", "set", "pin", input="1234\n")
+    assert done.returncode == 125 and "cannot be masked" in done.stderr
+    assert_nowhere(tk)
+    assert tk.cli("secret", "list").stdout == ""
+
+
+def test_a_saved_secret_outlives_the_keeper(tk, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    assert "keyring cannot be used" in tk.cli("secret", "set", "db", "--save", input=VALUE).stderr
+    tk.cli("daemon", "stop")
+
+    (tk.user / "ring.py").write_text(KEYRING)
+    monkeypatch.setenv("PYTHONPATH", str(tk.user))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "ring.InFile")
+    store(tk, "--save")
+    tk.cli("daemon", "stop")
+    assert tk.cli("secret", "list").stdout == "db (saved)\n"
+    reply = tk.exec('echo "${#KEY} $KEY"', env={"KEY": "secret:db"})
+    assert reply.output == f"{len(VALUE)} {MASK}\n"
+    assert_nowhere(tk, reply)
+    assert tk.cli("secret", "remove", "db").returncode == 0
+    assert not files_holding(tk.user, VALUE) and tk.cli("secret", "list").stdout == ""
