@@ -1,11 +1,16 @@
 """`termkeep attach`, run inside a termkeep terminal that stands for the person's own."""
 
+import re
+
 import psutil
 import pytest
 from support.programs import need
 from support.web import eventually, files_holding, listed
 
 from termkeep.api.errors import Held
+from termkeep.core.screen import Screen
+
+MODES = re.compile(rb"\x1b\[\?(\d+[hl])")
 
 
 def attach(tk, *options, cols=120, rows=40):
@@ -26,9 +31,10 @@ def ends_restored(tk):
     """Returns the reply for the command `termkeep attach`."""
     reply = eventually(lambda: (one := tk.wait(["own"])).why == "done" and one)
     assert reply.screen is None and "\nmine\n" in tk.screen("own").text
-    ask = r"printf '\e[?1000$p\e[?1$p\e[?25$p\e[?7$p'; read -rsN 37 modes"
-    check = tk.run("own", f'stty -g | cmp - before && {ask}; echo "${{modes//[^0-9;]/ }}"')
-    assert check.output.split() == ["1000;2", "1;2", "25;1", "7;1"]
+    assert tk.run("own", "stty -g | cmp - before").exit_code == 0
+    left = Screen(120, 40)
+    left.feed(tk.read("own", since=0, raw=True).output.encode())
+    assert set(MODES.findall(left.snapshot())) <= {b"6l", b"2004h"}  # the last is the shell's
     return reply
 
 
@@ -79,6 +85,7 @@ def test_attaching_answers_a_handoff_even_over_a_crash(tk):
     shows(tk, "you have the keyboard")
     shows(tk, "Enter the password")
     tk.kill_daemon()
+    tk.status()
     # The old screen is still on show, so a resize tells when the new link is up.
     tk.resize("own", 110, 30)
     eventually(lambda: listed(tk, "main").cols == 110)

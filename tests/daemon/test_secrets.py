@@ -62,6 +62,7 @@ def test_a_secret_that_is_typed_and_printed_shows_nowhere(tk):
     watcher.sees(f"{len(VALUE)} {MASK}")
     watcher.close()
     tk.kill_daemon()
+    tk.status()
     again = tk.run("main", 'echo "$word"')
     assert again.output == f"{MASK}\n"
     assert_nowhere(tk, asked, done, again, watcher.received)
@@ -88,6 +89,7 @@ def test_a_secret_as_a_variable(tk):
         tk.start("server", show, env=env, until="\n"),
     ]
     tk.kill_daemon()
+    tk.status()
     replies.append(tk.start("server", replace=True, until="\n"))
     tk.run("other", "true")
     tk.run("other", f"{show}; read x", env=env)

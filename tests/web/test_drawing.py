@@ -97,10 +97,10 @@ def test_painting_keeps_a_copy_up_to_date(pieces):
         assert not painter.paint(screen, Bar("bar", False), mouse=False)
 
 
-def test_a_larger_screen_is_cropped_around_its_cursor():
-    screen = screen_of("one\r\ntwo\r\na界界界界\r\n12345678".encode())
+def test_a_larger_screen_is_cropped_to_its_cursors_row():
+    screen = screen_of("one\r\ntwo\r\n界界界界\r\n12345678".encode())
     painted = Painter(7, 2).paint(screen, Bar("bar", False), mouse=False)
-    assert screen_of(painted, 7, 2).text() == " 界界界\n345678"
+    assert screen_of(painted, 7, 2).text() == "界界界\n1234567"
 
 
 def test_the_mouse_is_reported_only_to_a_holder():

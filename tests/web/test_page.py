@@ -22,6 +22,8 @@ WRITE_TO_SOCKET = """([url, key, frames]) => new Promise((resolve) => {
     socket.onclose = () => resolve("all heard");
   };
 })"""
+POST_BLINDLY = """([url, body]) =>
+  fetch(url, {method: "POST", mode: "no-cors", credentials: "include", body}).catch(() => {})"""
 TYPING = [
     {"type": "size", "cols": 30, "rows": 5},
     {"type": "take"},
@@ -138,6 +140,7 @@ def test_a_reload_and_a_restart_in_mid_use(tk, open_dashboard):
     for end, word in ((tk.kill_daemon, "three"), (lambda: tk.cli("daemon", "restart"), "four")):
         with page.expect_websocket(lambda socket: "/view/" in socket.url) as reopened:
             end()
+            tk.status()
             with pytest.raises(Held):
                 tk.run("main", "true")
         eventually(lambda: page.evaluate("1") and not reopened.value.is_closed())
@@ -199,7 +202,7 @@ def test_another_local_server_gets_nothing_of_use(tk, open_dashboard):
     id = tk.run("main", "true").id
     page = open_dashboard()
     expect(page.locator(".card")).to_be_visible()
-    origin, key = origin_of(page.url), page.evaluate("localStorage.key")
+    origin, key = origin_of(page.url), page.evaluate("localStorage.getItem('key')")
     with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page.goto(f"http://127.0.0.1:{server.server_port}/")
@@ -210,8 +213,7 @@ def test_another_local_server_gets_nothing_of_use(tk, open_dashboard):
         address = f"{origin.replace('http', 'ws')}/ui/view/{id}"
         assert page.evaluate(WRITE_TO_SOCKET, [address, offered, TYPING]) == "refused"
     page.evaluate(
-        """([url, body]) =>
-             fetch(url, {method: "POST", mode: "no-cors", credentials: "include", body}).catch(() => {})""",
+        POST_BLINDLY,
         [f"{origin}/ui/call/run", f'{{"terminal": "{id}", "command": "touch typed"}}'],
     )
     stolen = {"Cookie": cookies[0]}
@@ -282,7 +284,7 @@ def test_the_tools_of_a_terminals_page(tk, open_dashboard):
     choose(page, "Restart")
     page.get_by_role("dialog").get_by_role("button", name="Restart").click()
     eventually(lambda: listed(tk, "mine").pid != pid)
-    assert tk.run("mine", "pwd").output == f"{tk.project}\n"
+    assert tk.another("next").run("mine", "pwd").output == f"{tk.project}\n"
     for action, outcome in (("Stop", "Exited"), ("Remove", "No such terminal")):
         choose(page, action)
         page.get_by_role("dialog").get_by_role("button", name=action).click()

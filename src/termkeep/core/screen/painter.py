@@ -30,7 +30,7 @@ class Painter:
         self._modes = self._cursor = ""
 
     def paint(self, screen: Screen, bar: Bar, mouse: bool) -> bytes:
-        """Nothing if nothing changed. A larger screen is cropped so that its cursor shows."""
+        """Nothing if nothing changed. A larger screen is cropped to show its cursor's row."""
         height, (row, col) = len(self._shown), screen.cursor
         rows = screen.cells().rows
         spare = screen.rows < height or (
@@ -39,8 +39,7 @@ class Painter:
         barred = height > 1 and (spare or bar.urgent)
         room = height - barred
         top = max(row - room + 1, 0)
-        left = max(col - self._cols + 1, 0)
-        lines = [self._line(one, left) for one in rows[top : top + room]]
+        lines = [self._line(one) for one in rows[top : top + room]]
         lines += [""] * (room - len(lines))
         if barred:
             lines.append(f"\x1b[7m {bar.text[: max(self._cols - 2, 0)]} \x1b[0m")
@@ -55,19 +54,16 @@ class Painter:
         wanted = (_KEY_AND_MOUSE_MODES if mouse else _KEY_MODES).findall(screen.snapshot())
         if (modes := PLAIN_INPUT + b"".join(wanted).decode()) != self._modes:
             out.append(modes)
-        cursor = f"\x1b[{row - top + 1};{col - left + 1}H" + "\x1b[?25h" * screen.cursor_visible
+        visible = screen.cursor_visible and col < self._cols
+        cursor = f"\x1b[{row - top + 1};{col + 1}H" + "\x1b[?25h" * visible
         if not out and cursor == self._cursor:
             return b""
         self._modes, self._cursor = modes, cursor
         return f"\x1b[?2026h\x1b[?25l{''.join(out)}{cursor}\x1b[?2026l".encode()
 
-    def _line(self, row: Row, left: int) -> str:
-        stop = left + self._cols
-        graphemes = list(row.graphemes[left:stop])
-        if not graphemes:
-            return ""
-        # Half of a wide character cannot be drawn.
-        graphemes[0] = graphemes[0] or " "
-        if row.graphemes[stop : stop + 1] == ("",):
-            graphemes[-1] = " "
-        return row_ansi(Row(tuple(graphemes), row.styles[left:stop]).trimmed()).translate(_CONTROLS)
+    def _line(self, row: Row) -> str:
+        stop = self._cols
+        graphemes = row.graphemes[:stop]
+        if row.graphemes[stop : stop + 1] == ("",):  # half of a wide character cannot be drawn
+            graphemes = (*graphemes[:-1], " ")
+        return row_ansi(Row(graphemes, row.styles[:stop]).trimmed()).translate(_CONTROLS)
