@@ -91,7 +91,7 @@ def test_attaching_answers_a_handoff_even_over_a_crash(tk):
     eventually(lambda: listed(tk, "main").cols == 110)
     press(tk, "text:typed-by-a-person", "Enter")
     shows(tk, "got 17 letters")
-    assert tk.wait(["main"], timeout=0).why == "timeout"
+    assert tk.another("second").wait(["main"], timeout=0).why == "timeout"
     press(tk, "C-]")
     reply = tk.wait(["main"])
     assert reply.exit_code == 0 and "got 17 letters" in reply.output

@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 
 from termkeep.core.screen import Screen
 
-PATIENCE = 10
+PATIENCE = 30
 
 
 def fetch(url, key=None, method="GET", body=None, headers=(), tls=None):

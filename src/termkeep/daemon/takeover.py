@@ -9,7 +9,7 @@ from termkeep.daemon.terminal import Terminal
 
 _SLOT = "keyboards"
 _MAX_COMMANDS = 10
-_RETURN_TIME = 10.0  # for a holder to reconnect to a new daemon
+RETURN_TIME = 10.0  # for a holder to reconnect
 
 
 def ask(registry: Registry, terminal: Terminal, reason: str | None) -> None:
@@ -67,7 +67,7 @@ def restore(registry: Registry) -> None:
         if size:
             terminal.keyboard.agents_size = size[0], size[1]
             terminal.keyboard.holder = absent = object()
-            release_later(registry, terminal, absent, _RETURN_TIME)
+            release_later(registry, terminal, absent, RETURN_TIME)
 
 
 def _describe(command: Command) -> str:

@@ -66,8 +66,6 @@ class Channel(Protocol):
 
 
 class Viewer(ABC):
-    return_time = 0.0  # how long the keyboard waits for a holder whose connection has ended
-
     def __init__(
         self, registry: Registry, terminal: Terminal, channel: Channel, writable: bool
     ) -> None:
@@ -76,7 +74,7 @@ class Viewer(ABC):
         self.writable = writable
         self.size: tuple[int, int] | None = None
         self.waker = Waker(registry.listeners)
-        self._registry = registry
+        self.registry = registry
         self._in_flight = 0
         self._status: wire.Frame = {}
 
@@ -87,6 +85,10 @@ class Viewer(ABC):
     @abstractmethod
     async def draw(self) -> float:
         """Send what is due. Returns when to be called again even if nothing happens."""
+
+    @abstractmethod
+    def leave(self) -> None:
+        """The connection has ended: give up the keyboard, now or soon."""
 
     @property
     def holding(self) -> bool:
@@ -104,10 +106,10 @@ class Viewer(ABC):
             for task in tasks:
                 task.cancel()
             self.terminal.output.viewers.discard(self.on_output)
-            self._leave()
+            self.leave()
 
     def take(self) -> None:
-        takeover.take(self._registry, self.terminal, self)
+        takeover.take(self.registry, self.terminal, self)
         if self.holding and self.size:
             takeover.fit(self.terminal, *self.size)
 
@@ -115,12 +117,6 @@ class Viewer(ABC):
         if data:
             self._in_flight += len(data)
             await self.channel.send_output(data)
-
-    def _leave(self) -> None:
-        if self.return_time:
-            takeover.release_later(self._registry, self.terminal, self, self.return_time)
-        else:
-            takeover.release(self._registry, self.terminal, self)
 
     async def _show(self) -> None:
         with self.waker:
@@ -173,8 +169,8 @@ class Viewer(ABC):
         terminal = self.terminal
         if isinstance(frame, Release):
             if not terminal.keyboard.holder and terminal.keyboard.request:
-                takeover.ask(self._registry, terminal, None)
-            takeover.release(self._registry, terminal, self)
+                takeover.ask(self.registry, terminal, None)
+            takeover.release(self.registry, terminal, self)
             return
         self.take()
         data = wire.to_bytes(frame.data) if isinstance(frame, Input) else b""

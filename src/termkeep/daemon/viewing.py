@@ -12,6 +12,7 @@ from termkeep.api.errors import InvalidArgs
 from termkeep.api.limits import MAX_COLS, MAX_ROWS
 from termkeep.api.present import printable
 from termkeep.core.screen.painter import Bar, Painter
+from termkeep.daemon import takeover
 from termkeep.daemon.session import Session
 from termkeep.daemon.viewer import Viewer
 
@@ -52,7 +53,7 @@ class _Attached(Viewer):
     def __init__(self, session: Session, channel: "_Lines", opening: Opening) -> None:
         registry = session.daemon.registry
         terminal = registry.get(session.caller.workspace, opening.terminal)
-        job = terminal.pty.foreground() if terminal.pty and session.hello.env else []
+        job = terminal.pty.foreground() if terminal.pty and not session.hello.remote else []
         if any(process.pid == opening.pid for process in job):  # each key would come round again
             raise InvalidArgs(f"This is {terminal.name} itself.", "Attach from another terminal.")
         super().__init__(registry, terminal, channel, not opening.read_only)
@@ -64,6 +65,9 @@ class _Attached(Viewer):
         self._rested = 0.0
         self._patience = 0.0  # until when it waits for a program to finish a redraw
         self._changed = True
+
+    def leave(self) -> None:
+        takeover.release(self.registry, self.terminal, self)
 
     def on_output(self, data: bytes) -> None:
         if not self._changed:

@@ -25,13 +25,11 @@ from termkeep.daemon.handlers.handoff import ask
 from termkeep.daemon.listener import listener_of
 from termkeep.daemon.terminal import Terminal
 
-Context = ServerRequestContext[Any, Any]
-
 _KEY = "handoff"
 _DECLINED = "the person declined"
 
 
-def can_elicit(context: Context, call: Call, nearby: bool) -> bool:
+def can_elicit(context: ServerRequestContext[Any, Any], call: Call, nearby: bool) -> bool:
     """A link to this machine's loopback is of use only to a client that is `nearby`."""
     capabilities, site = context.session.client_capabilities, listener_of(call.daemon).site
     if not (capabilities and capabilities.elicitation) or capabilities.elicitation.url is None:
@@ -42,7 +40,10 @@ def can_elicit(context: Context, call: Call, nearby: bool) -> bool:
 
 
 async def hand_off(
-    context: Context, params: types.CallToolRequestParams, call: Call, arguments: dict[str, Any]
+    context: ServerRequestContext[Any, Any],
+    params: types.CallToolRequestParams,
+    call: Call,
+    arguments: dict[str, Any],
 ) -> Any:
     """The reply, or the question that the client is to put before it calls again."""
     handoff = validate(Handoff, arguments)
@@ -60,7 +61,10 @@ async def hand_off(
 
 
 async def _ask_and_wait(
-    context: Context, call: Call, handoff: Handoff, question: types.ElicitRequestURLParams
+    context: ServerRequestContext[Any, Any],
+    call: Call,
+    handoff: Handoff,
+    question: types.ElicitRequestURLParams,
 ) -> Any:
     """Side by side, as the person may come another way and leave the question open."""
     id = secrets.token_hex(8)
@@ -102,7 +106,7 @@ async def _go_on(call: Call, handoff: Handoff, declined: bool) -> Any:
 
 
 async def _question(
-    context: Context, call: Call, terminal: Terminal
+    context: ServerRequestContext[Any, Any], call: Call, terminal: Terminal
 ) -> types.ElicitRequestURLParams:
     listener = listener_of(call.daemon)
     site = await call.daemon.finish(listener.dashboard())
@@ -116,5 +120,5 @@ async def _question(
     )
 
 
-def _is_modern(context: Context) -> bool:
+def _is_modern(context: ServerRequestContext[Any, Any]) -> bool:
     return context.protocol_version in MODERN_PROTOCOL_VERSIONS

@@ -1,12 +1,14 @@
 """The official SDK's server, which lives in the daemon, over the operations."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any, cast
 
 import mcp.types as types
 import msgspec
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
@@ -18,10 +20,12 @@ from termkeep.daemon.call import Call
 from termkeep.daemon.caller import Caller
 from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.session import Session
-from termkeep.mcp.elicitation import Context, can_elicit, hand_off
+from termkeep.mcp.elicitation import can_elicit, hand_off
 from termkeep.mcp.own_shell import own_shell
 from termkeep.mcp.tools import INSTRUCTIONS, PREFIX, TOOLS, error_text, reply_text
 from termkeep.version import __version__
+
+Context = ServerRequestContext[Any, Any]
 
 _PROGRESS_PAUSE = 2.0
 _IGNORED = "wait_for_previous"  # Gemini CLI adds it to every call
@@ -67,7 +71,7 @@ def make_server(call_for: Callable[[Context], Call], nearby: bool = False) -> Se
 async def serve(session: Session) -> None:
     """One relay's connection."""
     server = make_server(
-        lambda context: session.call(str(context.request_id)), nearby=session.hello.env is not None
+        lambda context: session.call(str(context.request_id)), nearby=not session.hello.remote
     )
     lines = cast(Any, _Lines(session))
     async with stdio_server(lines, lines) as (incoming, outgoing):
@@ -132,11 +136,13 @@ class _Lines:
         self._session = session
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        while line := await self._session.receive():
-            yield line.decode(errors="replace")
+        with contextlib.suppress(OSError):  # the client has gone
+            while line := await self._session.receive():
+                yield line.decode(errors="replace")
 
     async def write(self, text: str) -> None:
-        await self._session.send(text.encode())
+        with contextlib.suppress(OSError, RuntimeError):
+            await self._session.send(text.encode())
 
     async def flush(self) -> None:
         pass

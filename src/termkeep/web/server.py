@@ -2,16 +2,14 @@
 
 import asyncio
 import socket
-from contextlib import AsyncExitStack
-from importlib import import_module
-from importlib.util import find_spec
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 import uvicorn
 from starlette.exceptions import HTTPException
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Router
+from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from termkeep.api.errors import InvalidArgs, NotFound
@@ -23,7 +21,6 @@ from termkeep.web import dashboard, pages
 from termkeep.web.failures import failure
 from termkeep.web.guard import Guard
 
-_API_MODULES = ("termkeep.web.api", "termkeep.web.link", "termkeep.mcp.http")
 _MAX_MESSAGE = 2 * MIB
 _LAST_REPLIES_TIME = 0.02
 
@@ -34,12 +31,15 @@ class Server:
     def __init__(self, daemon: Daemon, site: Site) -> None:
         self._daemon = daemon
         access = listener_of(daemon).access
-        self._modules = [
-            import_module(name) for name in _API_MODULES if site.api and find_spec(name)
-        ]
-        routes: list[BaseRoute] = [one for module in self._modules for one in module.routes(daemon)]
-        if site.web:
-            routes += pages.routes(site, access) + dashboard.routes(daemon)
+        routes = pages.routes(site, access) + dashboard.routes(daemon) if site.web else []
+        self._lifespan: AbstractAsyncContextManager[None] = nullcontext()
+        if site.api:
+            # The MCP SDK is large and slow to load, and the dashboard can do without it.
+            from termkeep.mcp import http
+            from termkeep.web import api, link
+
+            routes += api.routes(daemon) + link.routes(daemon) + http.routes(daemon)
+            self._lifespan = http.lifespan(daemon)
         app = ExceptionMiddleware(Router(routes, default=_unknown), {HTTPException: _no_route})
         config = uvicorn.Config(
             Guard(app, site, access),
@@ -69,10 +69,8 @@ class Server:
     async def start(self, listening: socket.socket) -> None:
         started = asyncio.get_running_loop().create_future()
         self._running = asyncio.create_task(self._run(listening, started))
-        for done in (await asyncio.wait([started, self._running], return_when="FIRST_COMPLETED"))[
-            0
-        ]:
-            done.result()
+        done, _ = await asyncio.wait([started, self._running], return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
 
     async def stop(self) -> None:
         self._stopping.set()
@@ -80,15 +78,12 @@ class Server:
 
     async def _run(self, listening: socket.socket, started: asyncio.Future[None]) -> None:
         """uvicorn's own loop would wake ten times a second, and take the daemon's signals."""
-        async with AsyncExitStack() as stack:
-            stack.enter_context(self._daemon.connection("http"))
-            for module in self._modules:
-                if hasattr(module, "lifespan"):
-                    await stack.enter_async_context(module.lifespan(self._daemon))
-            await self._uvicorn.startup([listening])
-            started.set_result(None)
-            await self._stopping.wait()
-            await self._hang_up()
+        with self._daemon.connection("http"):
+            async with self._lifespan:
+                await self._uvicorn.startup([listening])
+                started.set_result(None)
+                await self._stopping.wait()
+                await self._hang_up()
 
     async def _hang_up(self) -> None:
         state = self._uvicorn.server_state

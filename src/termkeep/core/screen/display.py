@@ -43,7 +43,8 @@ class DisplayFilter:
         self._guard = Guard(cols)
 
     def feed(self, data: bytes) -> bytes:
-        return _CONTROLS.sub(_NOTHING, _UNKNOWN.sub(_replace, self._guard.admit(data)))
+        data, _ = self._guard.admit(data)
+        return _CONTROLS.sub(_NOTHING, _UNKNOWN.sub(_replace, data))
 
 
 def _replace(match: re.Match[bytes]) -> bytes:
