@@ -6,8 +6,8 @@ import threading
 
 
 class Flaky:
-    def __init__(self, port):
-        self._target = ("127.0.0.1", port)
+    def __init__(self, target=None):
+        self.target = target  # the port that it leads to
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.connections = 0
@@ -21,7 +21,7 @@ class Flaky:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut_after(self, size, direction, half_open=False):
-        """Once `size` more bytes have gone "up" or "down". If `half_open`, only the client knows."""
+        """Once `size` more bytes have gone "up" or "down". `half_open` tells only the client."""
         self._fuse = [size, direction, half_open]
 
     def cut(self):
@@ -50,7 +50,7 @@ class Flaky:
                 try:
                     if not self.open.is_set():
                         raise ConnectionRefusedError
-                    server = socket.create_connection(self._target)
+                    server = socket.create_connection(("127.0.0.1", self.target))
                 except OSError:
                     client.close()
                     continue

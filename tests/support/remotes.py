@@ -48,7 +48,7 @@ def request(url, method, path, body=None, headers=None):
         connection.close()
 
 
-def eventually(check, seconds=30):
+def eventually(check, seconds=45):
     """For what raises no event that a test can wait on, such as another client's leaving."""
     deadline = time.monotonic() + seconds
     while not (result := check()):

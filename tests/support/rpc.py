@@ -58,7 +58,7 @@ class StdioMcp(_Mcp):
     def ask(self, message):
         self.tell(message)
         response = self.hear()
-        assert response["id"] == message["id"]
+        assert response["id"] == message["id"], response
         return response
 
     def close(self):

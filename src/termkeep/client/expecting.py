@@ -7,7 +7,7 @@ from typing import Any
 
 from termkeep.api.declare import Operation
 from termkeep.api.errors import InvalidArgs, TermkeepError
-from termkeep.api.operations import Read
+from termkeep.api.operations import Read, Run, Send
 from termkeep.api.replies import Reply, ScreenReply
 
 _MAX_UNMATCHED = 1 << 20  # characters, besides the latest reply's
@@ -38,16 +38,19 @@ class Unmatched:
     def text(self) -> str:
         return "".join(self._pieces)
 
-    def add(self, reply: Reply) -> None:
+    def add(self, reply: Reply, typed: bool) -> None:
         with self._lock:
             if reply.new:
                 self._keep("\n", "")
             elif self._size > 2 * _MAX_UNMATCHED:
                 text = self.text
                 self._keep(text[-_MAX_UNMATCHED - 1], text[-_MAX_UNMATCHED:])
-            if reply.output:
-                self._pieces.append(reply.output)
-                self._size += len(reply.output)
+            # The echo of input is left out, and with it the end of the prompt's line.
+            last = self._pieces[-1][-1:] or self._before
+            apart = typed and last != "\n" and not reply.output.startswith("\n")
+            if text := "\n" * apart + reply.output:
+                self._pieces.append(text)
+                self._size += len(text)
 
     def consume(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         with self._lock:
@@ -80,7 +83,7 @@ class Memory:
             names = (reply.terminal, reply.id)
             for name in names:
                 if unmatched := self._watched.get(name):
-                    unmatched.add(reply)
+                    unmatched.add(reply, typed=isinstance(operation, Run | Send))
                 elif reply.output or reply.new:
                     self._latest.pop(name, None)
                     self._latest[name] = reply.output[-_MAX_LATEST:]

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
-# Output ends a `read` at once. A prompt, or a command that ends in silence, is seen this late.
+# Output ends a `read` at once. A prompt that comes with none is seen this late.
 _GLANCE = 0.1
+_LONG_WAIT = 3600
 _LITERAL = "The screen has it as literal text: pass exact=True."
 _ON_SCREEN = "What the screen has of it was typed, or came before the last match."
 
@@ -131,7 +132,7 @@ class BaseTerminal:
         deadline = float("inf") if timeout is None else time.monotonic() + timeout
         command, offset, ended = -1 if since is None else None, since or 0, False
         while True:
-            patience = 0 if ended else _until(deadline, _GLANCE if command else 3600)
+            patience = 0 if ended else _until(deadline, _LONG_WAIT)
             page = await self._perform(
                 Read(
                     self.name,

@@ -28,6 +28,7 @@ class Awaiting:
 
 
 def complete(coroutine: Coroutine[Any, Any, R]) -> R:
+    __tracebackhide__ = True  # for pytest, whose report should end in the test
     try:
         coroutine.send(None)
     except StopIteration as end:
@@ -48,7 +49,7 @@ class _Twofold:
 class Method(_Twofold, Generic[P, R]):
     def __init__(self, source: Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]) -> None:
         def blocking(owner: object, /, *values: P.args, **named: P.kwargs) -> R:
-            __tracebackhide__ = True  # for pytest, whose report should end in the test
+            __tracebackhide__ = True
             return complete(source(owner, *values, **named))
 
         super().__init__(source, blocking)

@@ -14,7 +14,7 @@ from functools import cache
 from typing import Any
 
 from termkeep.api.declare import Operation
-from termkeep.api.errors import Busy
+from termkeep.api.errors import Busy, OutcomeUnknown
 from termkeep.api.limits import MIB
 from termkeep.api.management import Export
 from termkeep.daemon.call import Call
@@ -154,7 +154,7 @@ class Tenure:
     async def answer(self, call: Call, operation: Operation[Any], carry_out: CarryOut) -> Any:
         lease, request = self.lease, call.request or ""
         if not self.current:  # a straggler, which the new link brings again
-            raise asyncio.CancelledError
+            raise _withdrawn()
         if isinstance(operation, Export):  # its text goes to this link, ahead of the reply
             return await carry_out(call, operation)
         if request not in lease.requests:
@@ -162,7 +162,17 @@ class Tenure:
                 raise too_many_calls()
             task = asyncio.create_task(carry_out(call, operation))
             lease.keep(request, _Kept(call, operation.read_only, task))
-        return await asyncio.shield(lease.requests[request].task)
+        task = lease.requests[request].task
+        # Awaited directly, its cancellation would pass to the MCP SDK, which then ends all calls.
+        await asyncio.wait([task])
+        if task.cancelled():
+            raise _withdrawn()
+        return task.result()
+
+
+def _withdrawn() -> OutcomeUnknown:
+    """Nobody hears this: the client has cancelled the call, or left the link that brought it."""
+    return OutcomeUnknown("The call was withdrawn.")
 
 
 def too_many_calls() -> Busy:

@@ -22,7 +22,6 @@ from termkeep.version import __version__
 Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 _BUFFER = 1024 * 1024
-_CLIENT_GONE = (OSError, RuntimeError)
 _MAX_READER = 200
 # Each has `async def serve(session)`. The MCP SDK takes a second to load, so they load on demand.
 _MODES = {"mcp": "termkeep.mcp.server", "view": "termkeep.daemon.viewing"}
@@ -40,11 +39,12 @@ def protocol_for(serve: Serve) -> Callable[[], asyncio.Protocol]:
     async def guarded(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             await serve(reader, writer)
-        except TermkeepError as error:
-            writer.write(wire.encode({"error": error.to_wire()}))
-        except (OSError, asyncio.CancelledError):
+        except* TermkeepError as group:  # the MCP SDK's tasks fail in groups
+            if isinstance(error := group.exceptions[0], TermkeepError) and not writer.is_closing():
+                writer.write(wire.encode({"error": error.to_wire()}))
+        except* (OSError, asyncio.CancelledError):
             pass
-        except Exception:
+        except* Exception:
             logger.exception("a connection failed")
         finally:
             writer.close()
@@ -105,7 +105,7 @@ async def _answer(session: Session, call: Call, request: Request, refused: bool)
     async def emit(text: str) -> None:
         try:
             await session.send_frame({"id": request.id, "text": text})
-        except _CLIENT_GONE:
+        except OSError:
             raise asyncio.CancelledError from None
 
     call.emit = emit
@@ -118,7 +118,7 @@ async def _answer(session: Session, call: Call, request: Request, refused: bool)
         frame = {"id": request.id, "error": error.to_wire()}
     finally:
         session.answering.pop(request.id, None)
-    with contextlib.suppress(*_CLIENT_GONE):
+    with contextlib.suppress(OSError):
         await session.send_frame(frame)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
@@ -77,7 +77,7 @@ class Session:
     async def receive(self) -> bytes:
         """The next line, or nothing at the end. A client that reads no replies is not heard."""
         while True:
-            await self.writer.drain()
+            await self.drain()
             line = await read_line(self._reader)
             if self.tenure and not self.tenure.current:
                 return b""
@@ -87,11 +87,18 @@ class Session:
                 return b""
 
     async def send(self, line: bytes) -> None:
+        if self.writer.is_closing():
+            raise ConnectionResetError
         self.writer.write(line)
         await self.writer.drain()
 
     async def send_frame(self, frame: wire.Frame) -> None:
         await self.send(wire.encode(frame))
+
+    async def drain(self) -> None:
+        """Until the client has taken in what was sent, or has gone."""
+        with suppress(OSError):
+            await self.writer.drain()
 
     def call(self, request: str) -> Call:
         call = Call(self.daemon, self.caller, request)
@@ -130,6 +137,7 @@ async def open_session(
             lease = leases_of(daemon).take(hello.lease, session.caller, hello.resent)
             session.caller = lease.caller
             session.tenure = tenure = lease.hold(hello.resent.keys(), writer.transport.abort)
+        session.caller.drain = session.drain
         yield session
     finally:
         if beating:
