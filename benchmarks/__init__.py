@@ -1,0 +1,1 @@
+"""termkeep beside its peers, on the same work. docs/performance.md has the method."""

@@ -1,0 +1,76 @@
+"""What an agent does with a terminal, whichever MCP server holds it."""
+
+import re
+import time
+
+from benchmarks import install
+from benchmarks.rounds import check
+from benchmarks.rpc import McpClient
+
+PATIENCE = 20
+# For servers that report no exit code.
+REPORT_EXIT, EXIT_REPORTED = '; echo "exit=$?"', r"exit=(\d+)"
+
+
+class Agent:
+    """Making one launches the server and lists its tools.
+
+    `expect` is a regular expression for what the agent waits to see. Methods return the text that
+    it saw; those that end a command return its exit code too.
+    """
+
+    name: str
+    arguments: tuple[str, ...] = ()
+    # Seconds between looks, where a server cannot wait.
+    pause = 0.0
+
+    def __init__(self, sandbox):
+        self.mcp = McpClient(sandbox.spawn(install.program(self.name), *self.arguments))
+
+    def open_shell(self):
+        self.run("true")
+
+    def run(self, command):
+        return self.finish(command + REPORT_EXIT)
+
+    def launch(self, command, expect):
+        """Starts a program that asks for input."""
+        return self.enter(command + REPORT_EXIT, expect)
+
+    def serve(self, command, expect):
+        """Starts a program that listens on a port."""
+        return self.enter(command, expect)
+
+    def enter(self, line, expect):
+        raise NotImplementedError
+
+    def finish(self, line):
+        """Enters the line that ends the program."""
+        text = self.enter(line, EXIT_REPORTED)
+        return text, int(re.findall(EXIT_REPORTED, text)[-1])
+
+    def open_editor(self, command, expect):
+        return self.launch(command, expect)
+
+    def edit(self, line, expect):
+        return self.enter(line, expect)
+
+    def watch(self, expect):
+        """Output that came with no input."""
+        raise NotImplementedError
+
+    def interrupt(self):
+        raise NotImplementedError
+
+    def search(self, pattern):
+        """What the last command's reply left out, where the server keeps it."""
+        return ""
+
+    def poll(self, look, expect, text=""):
+        deadline = time.monotonic() + PATIENCE
+        while not re.search(expect, text):
+            check(time.monotonic() < deadline, text)
+            text += look()
+            if self.pause and not re.search(expect, text):
+                time.sleep(self.pause)
+        return text

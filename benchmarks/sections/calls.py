@@ -1,0 +1,58 @@
+"""A warm call over MCP, from the request to the checked answer."""
+
+import contextlib
+import re
+
+from benchmarks import inputs
+from benchmarks.peers import MCP_SERVERS, Termkeep
+from benchmarks.peers.terminalcp import HastyTerminalcp
+from benchmarks.results import OURS, Row
+from benchmarks.rounds import check, take_turns, timed
+from benchmarks.sandbox import Sandbox
+
+HASTY = "terminalcp with `\\n` for Enter, polled flat out"
+
+
+def echo(agent):
+    text, code = agent.run("echo hi")
+    check(code == 0 and re.search(r"(?m)(^|\r)hi\s*$", text), text)
+
+
+def cat(agent, lines):
+    # termkeep alone would shorten this by default.
+    whole = {"max_bytes": 100_000} if isinstance(agent, Termkeep) else {}
+    text, code = agent.run("cat log", **whole)
+    check(code == 0 and lines.rstrip() in text.replace("\r", ""), text)
+
+
+def multiply(agent, random):
+    left, right = random.randrange(10**6), random.randrange(10**6)
+    agent.enter(f"{left} * {right}", rf"{left * right}\s+>>>")
+
+
+def measure(random):
+    lines = inputs.text(random, inputs.log_line, 0.05)
+    with contextlib.ExitStack() as stack:
+        agents = {}
+        for name, server in [*((one.name, one) for one in MCP_SERVERS), (HASTY, HastyTerminalcp)]:
+            sandbox = stack.enter_context(Sandbox())
+            (sandbox.home / "log").write_text(lines)
+            agents[name] = server(sandbox)
+            agents[name].open_shell()
+
+        def rows(work, job, *arguments, best=None, cleat=None, rounds=5):
+            trials = {name: timed(job, agent, *arguments) for name, agent in agents.items()}
+            figures = take_turns(trials, rounds, turn=0.15)
+            hasty = figures.pop(HASTY)
+            yield Row(work, "ms", figures, best)
+            if cleat:
+                yield Row(
+                    "The same", "ms", {name: figures[name] for name in (OURS, "cleat")}, cleat
+                )
+            yield Row("The same", "ms", {OURS: figures[OURS], HASTY: hasty})
+
+        yield from rows("MCP `run` of `echo hi`", echo, best=1 / 3, cleat=1 / 2)
+        yield from rows("MCP `run` that prints 50 KB", cat, lines, rounds=3)
+        for agent in agents.values():
+            agent.launch("python3 -q", ">>>")
+        yield from rows("REPL round trip over MCP", multiply, random, best=1 / 10, cleat=1 / 40)
