@@ -43,7 +43,10 @@ def test_exec_replaces_the_shell(tk):
 
 def test_a_shell_behind_a_relay_with_a_terminal_of_its_own(tk):
     # As root, the real sudo needs no password. `script` relays in the same way.
-    command = f"{need('sudo')} -s" if os.geteuid() == 0 else f"{need('script')} -qc bash /dev/null"
+    as_root = os.geteuid() == 0
+    command = (
+        f"{need('sudo')} HOME=$HOME bash" if as_root else f"{need('script')} -qc bash /dev/null"
+    )
     tk.run("main", "outer=yes")
     assert tk.run("main", command).why == "shell"
     assert tk.run("main", "echo $outer; (exit 2)").exit_code == 2

@@ -23,7 +23,7 @@ def test_typed_commands_are_marked_and_watchers_see_no_wrapper(shell):
     reply = tk.send("main", "sh -c 'echo typed; exit 4'")
     assert (reply.why, reply.output, reply.exit_code) == ("done", "typed\n", 4)
     reply = tk.send("main", "sleep 0.3; echo finished", until="finished")
-    assert reply.output.startswith("finished")
+    assert reply.output.startswith("finished"), reply
     tk.wait(["main"])
     assert tk.send("main", "cd /").cwd == "/"
     assert tk.send("main", "", keys=["Enter"]).why == "done"
@@ -112,3 +112,12 @@ def test_lines_typed_ahead_do_not_mix_into_a_run(shell):
             return
         shell.tk.wait(["main"])
     raise AssertionError("the shell stayed busy")
+
+
+@each(BASH, BUSYBOX)
+def test_history_has_a_typed_line_as_it_was_edited(shell):
+    shell("true")
+    shell.tk.send("main", "echo one")
+    shell.tk.send("main", keys=["Up", "Left", "Left", "Left", "text:just ", "Enter"])
+    shell.tk.wait(["main"])
+    assert shell.tk.history("main").commands[-1].text == "echo just one"

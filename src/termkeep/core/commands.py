@@ -1,24 +1,20 @@
-"""Follows a terminal's shells and commands from their marks, and decides which bytes are text.
+"""Follows a terminal's shells and commands from their marks.
 
 Shells form a stack, because `ssh host` is a command that stays open while others run inside it. A
 terminal that runs a program has that program at the bottom, as a shell with no dialect.
 """
 
-import re
 import time
 from collections.abc import Callable
-from typing import Literal, Protocol
+from typing import Literal
 
 from msgspec import Struct
 
 from termkeep.core.marks import Mark, ScreenSwitch
 from termkeep.core.text import render
+from termkeep.core.visibility import MAX_ECHO, Output, Visibility, VisibilityState
 
 MAX_KEPT_TEXT = 64 * 1024  # of a command, in its history
-_MAX_ECHO = 16 * 1024
-# The wrapper erases its echo, or a line editor redraws the prompt.
-_REDRAW = re.compile(rb"\x1b\[\d+A\x1b\[\d+G\x1b\[J|\x1b\]133;prompt")
-_PLAIN_LINE = re.compile(rb"(?m)^(?:[^\x1b\n]|\x1b\[[0-9;]*m)+\r\n")
 
 Phase = Literal[
     "starting",  # start-up files run
@@ -72,29 +68,21 @@ class Shell(Struct):
     disturbed: bool = False  # someone has typed since the wrapper
 
 
-class StackState(Struct):
+class StackState(VisibilityState):
     """All that a new daemon needs to go on from a given offset."""
 
     shells: list[Shell] = []
     last_command: int = 0
     last_shell: int = 0
     prompts: int = 0  # how often a shell has finished with a line, be it an empty one
-    at_prompt: bool = False  # a prompt or its echo is being drawn
-    alternate: bool = False
 
 
-class Output(Protocol):
-    def read(self, start: int, stop: int) -> bytes: ...
-    def hide(self, offset: int) -> None: ...
-    def show(self, offset: int) -> None: ...
-
-
-class ShellStack:
+class ShellStack(Visibility):
     def __init__(
         self, state: StackState, output: Output, on_command: Callable[[Command], None]
     ) -> None:
+        super().__init__(state, output)
         self.state = state
-        self._output = output
         self._on_command = on_command
 
     @property
@@ -129,27 +117,16 @@ class ShellStack:
     def half_typed(self, offset: int) -> str:
         return self._echo(self.front, offset) if self.front.typed_from is not None else ""
 
-    def hide_line(self, offset: int, floor: int) -> None:
-        """The line that `offset` is in has turned out to be a prompt."""
-        start = max(floor, offset - _MAX_ECHO)
-        self.hide_echo(start + self._output.read(start, offset).rfind(b"\n") + 1)
-
-    def hide_echo(self, offset: int) -> None:
-        self._view(offset, at_prompt=True)
-
-    def show_output(self, offset: int) -> None:
-        self._view(offset, at_prompt=False)
-
     def typed(self, offset: int, who: str, entered: bool) -> None:
         """Someone typed. At a prompt, what follows is echo and may become a command."""
         shell = self.front
         shell.disturbed = True
         if shell.phase not in ("ready", "continuing"):
             return
-        self.hide_echo(offset)
         shell.typist = who
         if shell.typed_from is None:
             shell.typed_from = offset
+        self.hide_line(offset, shell.typed_from)  # with any echo that a slow editor drew late
         if entered:
             shell.phase, shell.entered_at = "entered", offset
 
@@ -167,6 +144,8 @@ class ShellStack:
     def apply(self, event: Mark | ScreenSwitch) -> None:
         if isinstance(event, ScreenSwitch):
             self._view(event.start, alternate=event.alternate)
+        elif event.kind == "prompt" and self.has(event.shell):
+            self.hide_echo(event.start)
         elif event.kind not in ("hello", "feed") and self.has(event.shell):
             while self.front.id != event.shell:
                 self.drop_front(event.status, event.start)
@@ -191,9 +170,6 @@ class ShellStack:
             command.duration = round(time.time() - command.started, 4)
             command.cut_short = cut_short
             self._on_command(command)
-
-    def _on_prompt(self, shell: Shell, mark: Mark) -> None:
-        self.hide_echo(mark.start)
 
     def _on_ready(self, shell: Shell, mark: Mark) -> None:
         shell.by_echo = mark.by_echo
@@ -230,7 +206,7 @@ class ShellStack:
             if mark.number != shell.command.number and not shell.disturbed:
                 return  # it ends a line that was typed ahead of the wrapper
         elif shell.by_echo and shell.typed_from is not None:
-            start = max(shell.typed_from, mark.start - _MAX_ECHO)
+            start = max(shell.typed_from, mark.start - MAX_ECHO)
             if b"\n" not in self._output.read(start, mark.start):
                 self.hide_echo(mark.start)
                 return  # these shells' prompt has an end mark in it, also when it is redrawn
@@ -248,7 +224,7 @@ class ShellStack:
         self._view(mark.start, at_prompt=False, alternate=False)
 
     def _start_after_echo(self, shell: Shell, end: int) -> None:
-        stop = min(end, shell.entered_at + _MAX_ECHO)
+        stop = min(end, shell.entered_at + MAX_ECHO)
         line_end = self._output.read(shell.entered_at, stop).find(b"\n")
         if line_end >= 0:
             start = shell.entered_at + line_end + 1
@@ -262,27 +238,9 @@ class ShellStack:
                 self.show_output(start)
 
     def _echo(self, shell: Shell, stop: int) -> str:
-        # A line that was typed ahead is drawn right after the prompt.
-        start = shell.ready_at if shell.typed_from is None else shell.typed_from
-        return render(self._output.read(max(start, stop - _MAX_ECHO), stop)).strip()
-
-    def _show_background(self, start: int, stop: int) -> None:
-        """Bring back the lines that background jobs printed while the wrapper was typed."""
-        echo = _REDRAW.split(self._output.read(start, min(stop, start + _MAX_ECHO)), 1)[0]
-        for line in _PLAIN_LINE.finditer(echo, 0, max(echo.rfind(b"\n"), 0)):
-            if b"__tk" not in line[0]:
-                self.show_output(start + line.start())
-                self.hide_echo(start + line.end())
-
-    def _view(
-        self, offset: int, at_prompt: bool | None = None, alternate: bool | None = None
-    ) -> None:
-        state = self.state
-        was_hidden = state.at_prompt or state.alternate
-        state.at_prompt = state.at_prompt if at_prompt is None else at_prompt
-        state.alternate = state.alternate if alternate is None else alternate
-        if (state.at_prompt or state.alternate) != was_hidden:
-            (self._output.show if was_hidden else self._output.hide)(offset)
+        # A line that was typed ahead, or is redrawn, comes right after the prompt.
+        start = max(shell.ready_at, shell.typed_from or 0)
+        return render(self._output.read(max(start, stop - MAX_ECHO), stop)).strip()
 
 
 def _kept(text: str) -> str:
