@@ -51,7 +51,7 @@ class PosixPty:
         self._at_end = False
         self._slave: int | None = None
 
-    def watch(self, on_readable: Callable[[], None]) -> None:
+    def watch(self, on_readable: Callable[[], object]) -> None:
         if not self._at_end:
             self._loop.add_reader(self._master, on_readable)
 

@@ -58,7 +58,8 @@ class CmdMarks:
 
     def feed(self, data: bytes) -> bytes:
         data, self._unfinished = self._unfinished + data, b""
-        pieces, done, at = [], 0, 0
+        pieces: list[bytes] = []
+        done = at = 0
         while opener := _OPENER.search(data, at):
             whole = _WHOLE.match(data, opener.start())
             if whole and (ours := _OURS.fullmatch(_BREAKS.sub(b"", whole[1]))):

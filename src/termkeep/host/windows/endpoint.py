@@ -12,6 +12,10 @@ from termkeep.host.windows import address, pipes, security, win32
 if sys.platform != "win32":
     raise ImportError("Windows only")
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _PATIENCE = 70.0  # seconds; longer than the keeper gives a daemon to start
 
 
@@ -102,7 +106,7 @@ def _dial(home: str) -> int | None:
     return None
 
 
-def _complete(operation: "_winapi.Overlapped") -> None:
+def _complete(operation: "Any") -> None:
     try:
         # Of all the ways to wait, only this one is ended by Ctrl-C.
         _winapi.WaitForMultipleObjects([operation.event], False, _winapi.INFINITE)

@@ -1,18 +1,18 @@
 """The daemon's event loop."""
 
-import _winapi
 import asyncio
 import functools
 import signal
 import sys
 from collections.abc import Callable, Coroutine
+from typing import Any
 
 if sys.platform != "win32":
     raise ImportError("Windows only")
 
 
 @functools.cache
-def proactor() -> asyncio.IocpProactor:
+def proactor() -> Any:
     return asyncio.IocpProactor()
 
 
@@ -28,10 +28,10 @@ def on_terminate(callback: Callable[[], object]) -> None:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(callback))
 
 
-async def completed(operation: "_winapi.Overlapped") -> None:
+async def completed(operation: Any) -> None:
     """By its event: a pipe joins one completion port for good, and each daemon has its own."""
     try:
-        await proactor().wait_for_handle(operation.event)  # type: ignore[misc, arg-type]
+        await proactor().wait_for_handle(operation.event)
     except asyncio.CancelledError:
         operation.cancel()
         raise

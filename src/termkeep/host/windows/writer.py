@@ -4,6 +4,7 @@ import _winapi
 import asyncio
 import contextlib
 import sys
+from typing import Any
 
 from termkeep.host.windows.loop import completed
 
@@ -49,7 +50,7 @@ class Writer:
             writing.GetOverlappedResult(True)
         self.emptied.set()
 
-    async def _go_on_after(self, writing: "_winapi.Overlapped") -> None:
+    async def _go_on_after(self, writing: Any) -> None:
         with contextlib.suppress(OSError):
             await completed(writing)
         self._waiting = None
