@@ -175,7 +175,7 @@ def test_powershell_codes(shell):
 
 @each(*LOCAL)
 def test_a_line_too_long_for_an_argument_still_runs_alone(shell):
-    command = f"# {'x' * 200_000}\necho hi; exit 3"
+    command = f"# {'x' * 200_000}\necho hi; sh -c 'exit 3'"
     reply = shell.tk.start("once", command, shell=shell.setup.program, quiet=60)
     assert (reply.output, reply.exit_code) == ("hi\n", 3)
 

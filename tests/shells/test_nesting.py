@@ -3,6 +3,7 @@
 import getpass
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.programs import need
@@ -134,3 +135,20 @@ def test_a_wrapper_that_reaches_the_wrong_shell_is_given_nothing(shell):
     shell("echo once >>count", env={"A": "1"})
     shell.tk.send("main", 'eval "$__tk_fed"', until="never")
     assert shell("cat count; stty -a | grep -c -e '-echo '") == ("once\n0\n", 1)
+
+
+@pytest.mark.parametrize("inner", [False, True])
+def test_a_queued_run_does_not_outlive_the_shell_that_it_was_meant_for(tk, inner):
+    os.mkfifo("fifo")
+    tk.run("main", "bash" if inner else "true")
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(tk.run, "main", "cat fifo; exit 3")
+        with open("fifo", "w"):  # opens once the first call is running
+            queued = pool.submit(tk.run, "main", "touch ran")
+            # This call's whole timeout passes behind that one in the queue.
+            with pytest.raises(Busy):
+                tk.run("main", "true", timeout=1)
+        assert first.result().exit_code == 3
+        with pytest.raises(Exited, match="exit code 3"):
+            queued.result()
+    assert not (tk.project / "ran").exists()

@@ -114,6 +114,17 @@ def test_lines_typed_ahead_do_not_mix_into_a_run(shell):
     raise AssertionError("the shell stayed busy")
 
 
+@each(BASH, ZSH)
+def test_a_line_typed_ahead_is_in_the_history(shell):
+    os.mkfifo("fifo")
+    shell.run(JOB, until="up")
+    shell.tk.send("main", "(exit 3)", timeout=0)
+    tell("0\n")
+    while (last := shell.tk.history("main").commands[-1]).exit_code != 3:
+        shell.tk.read("main", timeout=0.05)
+    assert (last.text, last.who) == ("(exit 3)", "python")
+
+
 @each(BASH, BUSYBOX)
 def test_history_has_a_typed_line_as_it_was_edited(shell):
     shell("true")

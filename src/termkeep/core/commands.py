@@ -120,10 +120,9 @@ class ShellStack(Visibility):
     def typed(self, offset: int, who: str, entered: bool) -> None:
         """Someone typed. At a prompt, what follows is echo and may become a command."""
         shell = self.front
-        shell.disturbed = True
+        shell.disturbed, shell.typist = True, who
         if shell.phase not in ("ready", "continuing"):
             return
-        shell.typist = who
         if shell.typed_from is None:
             shell.typed_from = offset
         self.hide_line(offset, shell.typed_from)  # with any echo that a slow editor drew late

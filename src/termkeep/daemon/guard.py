@@ -1,17 +1,23 @@
 """Keeps input from going to something other than what its reader last saw."""
 
 from termkeep.api.errors import Exited
+from termkeep.core.readers import Front
 from termkeep.daemon.call import Call
 from termkeep.daemon.nesting import drop_ended_shells
 from termkeep.daemon.terminal import Terminal
 
 
-def check_still_there(call: Call, terminal: Terminal, program: bool) -> None:
-    """Fail, once, if the shell that this reader last saw has ended, or its `program` has."""
+def check_still_there(
+    call: Call, terminal: Terminal, program: bool, saw: Front | None = None
+) -> None:
+    """Fail, once, if the shell that this reader last saw has ended, or its `program` has.
+
+    `saw` stands in for what the reader last saw, which changes while a call is queued.
+    """
     terminal.drain()
     drop_ended_shells(terminal)
     reader = call.reader(terminal)
-    saw, record = reader.saw, terminal.record
+    saw, record = saw or reader.saw, terminal.record
     if not saw:
         return
     finished = terminal.ledger.finished

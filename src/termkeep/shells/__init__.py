@@ -4,14 +4,14 @@ import os
 import shutil
 from pathlib import Path
 
-from termkeep.api.wire import to_bytes
 from termkeep.shells.bash import Bash
+from termkeep.shells.cmd import Cmd
 from termkeep.shells.dialect import Delivery, Dialect, Place, Submission
 from termkeep.shells.fish import Fish
 from termkeep.shells.hello import identify
-from termkeep.shells.programs import is_relay, program_name, shell_argv
+from termkeep.shells.programs import is_relay, program_name
 from termkeep.shells.prompts import is_unmistakable, recognise
-from termkeep.shells.pwsh import Pwsh, source
+from termkeep.shells.pwsh import Pwsh
 from termkeep.shells.sh import Sh
 from termkeep.shells.zsh import Zsh
 
@@ -31,10 +31,9 @@ __all__ = [
 ]
 
 DIALECTS: dict[str, Dialect] = {
-    dialect.name: dialect for dialect in (Bash(), Zsh(), Fish(), Sh(), Pwsh())
+    dialect.name: dialect for dialect in (Bash(), Zsh(), Fish(), Sh(), Pwsh(), Cmd())
 }
 _ALIASES = {"dash": "sh", "ash": "sh", "busybox": "sh", "powershell": "pwsh"}
-_LONGEST_ARGUMENT = 30_000
 
 
 def dialect_for(path: str) -> Dialect | None:
@@ -46,13 +45,7 @@ def dialect_for(path: str) -> Dialect | None:
 
 def one_shot(shell_path: str, command: str, folder: Path) -> list[str]:
     """The argv that runs one line, with no prompt, in any shell."""
-    if len(to_bytes(command)) <= _LONGEST_ARGUMENT:
-        return [*shell_argv(shell_path), "-c", command]
-    script = folder / "command"
-    script.write_bytes(to_bytes(command))
-    if isinstance(dialect_for(shell_path), Pwsh):
-        return [*shell_argv(shell_path), "-c", source(script)]
-    return [*shell_argv(shell_path), str(script)]
+    return (dialect_for(shell_path) or Dialect).one_shot(shell_path, command, folder)
 
 
 def last_status(folder: Path) -> tuple[int, int, str] | None:

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from termkeep.api.errors import InvalidArgs, NotAShell, TooLarge
-from termkeep.shells.dialect import SCRIPTS, Delivery, Dialect, Place, Submission, _check_names
+from termkeep.shells.dialect import SCRIPTS, Delivery, Dialect, Place, Submission, check_names
 
 _CLEAR = b"\x1b[F\x1b[1;5H"  # End, then Ctrl-Home
 _HOOK = "call %__tk%"
@@ -36,7 +36,8 @@ class Cmd(Dialect):
             env["PROMPT"] = _MARK_IN_PROMPT.sub("", env["PROMPT"])
         return [path, "/k", f"{_HOOK} init"], env
 
-    def one_shot(self, path: str, command: str, folder: Path) -> list[str]:
+    @staticmethod
+    def one_shot(path: str, command: str, folder: Path) -> list[str]:
         line = command.strip()
         if "\n" in line or len(line) > _LONGEST_LINE // 2:
             line = _as_batch(command, folder)
@@ -60,7 +61,7 @@ class Cmd(Dialect):
         raise NotAShell("A cmd that is already running cannot be hooked.", "Use `send`.")
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
-        _check_names(submission.env)
+        check_names(submission.env)
         command = _as_typed(submission.command, folder)
         end = f"{_HOOK} end&echo on" if _ECHO_OFF.search(command) else f"{_HOOK} end"
         setup = [self.environment(submission.env)] if submission.env else []

@@ -8,8 +8,10 @@ from typing import ClassVar
 
 from termkeep.api.errors import InvalidArgs
 from termkeep.api.wire import to_bytes
+from termkeep.shells.programs import shell_argv
 
 SCRIPTS = Path(__file__).parent
+_LONGEST_ARGUMENT = 30_000
 _SHOWN_LINES = 10
 _SHOWN_CHARACTERS = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -84,9 +86,17 @@ class Dialect(ABC):
     def install(self, nonce: str, shell: int, place: Place) -> Delivery:
         """Hooks a shell that is already running, and leaves no file on its side."""
 
+    @staticmethod
+    def one_shot(path: str, command: str, folder: Path) -> list[str]:
+        """The argv that runs one line with no prompt, in the way that most shells take."""
+        if len(to_bytes(command)) <= _LONGEST_ARGUMENT:
+            return [*shell_argv(path), "-c", command]
+        (folder / "command").write_bytes(to_bytes(command))
+        return [*shell_argv(path), str(folder / "command")]
+
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         """With no folder, nothing touches the disk and nothing is echoed."""
-        _check_names(submission.env)
+        check_names(submission.env)
         request = self.assign(
             number=str(submission.number),
             command=submission.command,
@@ -119,7 +129,7 @@ class Dialect(ABC):
         self.write(path.with_name("status"), "")
 
 
-def _check_names(env: dict[str, str]) -> None:
+def check_names(env: dict[str, str]) -> None:
     for name in env:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise InvalidArgs(

@@ -7,6 +7,9 @@ from termkeep.api.wire import to_bytes
 from termkeep.shells.dialect import Delivery, Dialect, Place
 
 ERASE = "$([char]27)[ROWSA`r$([char]27)[J"  # for a line that `Place.type` enters
+_UTF8 = "[Console]::OutputEncoding = New-Object Text.UTF8Encoding $false; "
+# Left to itself, PowerShell exits with 1 whatever code a program failed with.
+_PASS_ON_CODE = "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }"
 
 
 def _base64(text: str) -> str:
@@ -18,7 +21,7 @@ def _literal(text: str) -> str:
     return f"[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{_base64(text)}'))"
 
 
-def source(path: Path) -> str:
+def _source(path: Path) -> str:
     """Code that runs a file's text, which no execution policy forbids."""
     return f". ([scriptblock]::Create([IO.File]::ReadAllText({_literal(str(path))})))"
 
@@ -37,7 +40,13 @@ class Pwsh(Dialect):
     ) -> tuple[list[str], dict[str, str]]:
         script = folder / self.script
         self.prepare(script, self.hooks(nonce, 0, folder))
-        return [path, "-NoLogo", "-NoExit", "-Command", source(script)], env
+        return [path, "-NoLogo", "-NoExit", "-Command", _source(script)], env
+
+    @staticmethod
+    def one_shot(path: str, command: str, folder: Path) -> list[str]:
+        script = folder / "command"
+        script.write_bytes(to_bytes(f"{command}\n\n{_PASS_ON_CODE}"))
+        return [path, "-Command", _UTF8 + _source(script)]
 
     def assign(self, **values: str) -> str:
         # Data, not code: compiling a script for each command would take milliseconds.

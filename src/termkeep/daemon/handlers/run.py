@@ -31,6 +31,7 @@ async def handle(call: Call, run: Run) -> Reply:
     terminal = registry.find(caller.workspace, run.terminal) or registry.create(
         caller, run.terminal
     )
+    arrived_at = terminal.front if terminal.turn.locked() else None
     call.queued = True
     await _take_turn(terminal, deadline)
     call.queued = False
@@ -41,7 +42,7 @@ async def handle(call: Call, run: Run) -> Reply:
             )
         if terminal.record.launch:
             terminal.check_free(caller)
-            check_still_there(call, terminal, program=False)
+            check_still_there(call, terminal, program=False, saw=arrived_at)
         first = not terminal.record.launch
         if not terminal.live or terminal.lifecycle.locked():
             await _start_shell(call, terminal, run)
