@@ -92,11 +92,15 @@ def test_closing_ends_the_calls_and_no_terminal(client, tk):
 
 def test_an_idle_client_is_not_troubled_by_a_restart(client, tk):
     client.start("count", "stty -echo; wc -l")
+    assert client.daemon_restart()["terminals"] == 1
+    assert client.send("count", "zero").state == "input"
     tk.kill_daemon()
     assert client.send("count", "one").state == "input"
     tk.kill_daemon()
     client.send("count", "a line of some length\n" * 5000, enter=False)
-    assert client.send("count", keys=["C-d"], until=r"\d+\n").output.strip() == "5001"
+    assert client.send("count", keys=["C-d"], until=r"\d+\n").output.strip() == "5002"
+    client.daemon_stop()
+    assert client.run("main", "echo anew").output == "anew\n"
 
 
 def test_new_terminals_follow_the_process_unless_pinned(client, tk, tmp_path, monkeypatch):
@@ -148,6 +152,8 @@ def test_bytes_paths_secrets_and_files(client, tk):
         lambda: client.run("main", "true", timout=1),
         lambda: client.screen("p", output="no/such/folder"),
         lambda: termkeep.Client(via="ssh host", cwd="/"),
+        lambda: termkeep.Client(via="").list(),
+        lambda: termkeep.Client(url="").list(),
     ):
         with pytest.raises(termkeep.InvalidArgs):
             bad()

@@ -6,6 +6,7 @@ from support.remotes import eventually
 from termkeep.api import control, wire
 from termkeep.client.channel import Channel
 from termkeep.client.route import Local
+from termkeep.daemon.leases import MAX_UNLINKED
 from termkeep.version import __version__
 
 GATED = "until [ -e go ]; do sleep 0.02; done; echo ended"
@@ -35,6 +36,7 @@ class Link:
         self.channel.send(b"no frame\n")
         while self.channel.receive():
             pass
+        self.channel.close()
 
 
 @pytest.fixture
@@ -68,6 +70,17 @@ def test_what_was_sent_under_a_lost_lease_stays_in_doubt(link, tk):
     assert first.lease != second.lease == third.lease
     assert third.ask("a", "exec", command="true")["code"] == "outcome_unknown"
     assert tk.list().terminals == []
+
+
+def test_leases_with_no_link_are_bounded_and_the_empty_ones_go_first(link, tk):
+    holding, empty = link(), link()
+    made = holding.ask("a", "exec", command="true")
+    holding.drop()
+    empty.drop()
+    for _ in range(MAX_UNLINKED):
+        Link(tk).drop()
+    assert link(lease=empty.lease).lease != empty.lease
+    assert link(lease=holding.lease, resent={"a": 1}).ask("a", "exec", command="true") == made
 
 
 @pytest.mark.parametrize("remote", [True, False])

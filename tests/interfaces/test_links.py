@@ -127,6 +127,7 @@ def test_input_is_not_repeated_to_a_daemon_that_cannot_know(tk, flaky, far, pool
     assert running.result().output == "began\nended\n"
     assert isinstance(sending.exception(), termkeep.OutcomeUnknown)
     assert tk.screen("sink").text.split() == ["once"]
+    assert "2 live terminals" in tk.cli("--url", flaky.url, "daemon", "restart").stdout
     assert (tk.project / "count").read_text() == "x\n"
 
 

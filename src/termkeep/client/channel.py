@@ -110,7 +110,7 @@ class Channel:
         """Afterwards, each request's `sent` is final."""
         if last_line:
             self.outbox.append(Request(last_line))
-            self.flush(block=False)  # a remote link lingers for it
+            self.flush(block=True)  # no thread can be started as the interpreter exits
         self.link.close()
         if self._writing.acquire(timeout=_WRITER_TIME):
             self._writing.release()

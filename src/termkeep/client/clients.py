@@ -18,7 +18,7 @@ from termkeep.client.channel import Answer, OnText, Request, take
 from termkeep.client.connection import Connection, new_id, request_for
 from termkeep.client.expecting import Memory
 from termkeep.client.handles import AsyncTerminal, Terminal
-from termkeep.client.methods import Awaiting, Blocking, method
+from termkeep.client.methods import Awaiting, Blocking, Method, method
 from termkeep.client.route import Local, Route, directory
 
 _REPLIES = {name: reply_type(operation) for name, operation in operations.OPERATIONS.items()}
@@ -45,8 +45,6 @@ class BaseClient:
     secret_list = method(management.SecretList)
     secret_remove = method(management.SecretRemove)
     daemon_status = method(management.DaemonStatus)
-    daemon_restart = method(management.DaemonRestart)
-    daemon_stop = method(management.DaemonStop)
     doctor = method(management.Doctor)
 
     def __init__(
@@ -75,7 +73,8 @@ class BaseClient:
         self._pinned: wire.Frame = {}
         self._context: tuple[str, dict[Any, Any]] | None = None
         self._route: Route
-        if url or via:
+        remote = url is not None or via is not None  # an empty one must not mean this machine
+        if remote:
             if home or cwd or env is not None:
                 raise InvalidArgs(
                     "`home`, `cwd` and `env` describe this machine, and cannot go with a remote.",
@@ -95,10 +94,27 @@ class BaseClient:
             self._hello["origin"] = self._pinned.get("cwd") or directory()
             self._context = (directory(), dict(_variables()))
         if workspace:
-            named = isinstance(workspace, str) or url or via
+            named = isinstance(workspace, str) or remote
             self._hello["workspace"] = os.fspath(workspace) if named else os.path.abspath(workspace)
         self._memory = Memory()
         self._connect()
+
+    @Method
+    async def daemon_restart(self) -> management.Answer:
+        """Start a fresh daemon, and return its status. No terminal ends."""
+        old = await self._call("daemon_status", {}, None)
+        await self._call("daemon_restart", {}, None)
+        # A call that the old one took with it would have an unknown outcome.
+        while (status := await self._call("daemon_status", {}, None))["pid"] == old["pid"]:
+            pass
+        return status
+
+    @Method
+    async def daemon_stop(self) -> management.Answer:
+        """End every terminal, the daemon and the keeper. Output and history stay."""
+        answer = await self._call("daemon_stop", {}, None)
+        self._connection.close()
+        return answer
 
     def _connect(self) -> None:
         self._pid = os.getpid()

@@ -38,14 +38,19 @@ class Connection:
         self._channel: Channel | None = None
         self._lease: str | None = None  # under which a far daemon keeps our requests
         self._closings = 0
+        self._patient_until = 0.0
         self._lock = RLock()  # for `pending` and `_channel`; never held over I/O
         self._pumping = allocate_lock()
         self._waiting: set[SimpleQueue[Answer | None]] = set()
 
-    def open(self, start: bool = True) -> None:
-        """Connect and greet. For a mode that uses `send` and `receive`; calls need not."""
+    def open(self, start: bool = True, patient: bool = False) -> None:
+        """Connect and greet. For a mode that uses `send` and `receive`; calls need not.
+
+        In place of an earlier link it waits out an outage, if it may `start` or is `patient`.
+        """
+        patience = self.route.patience if self._channel and (start or patient) else 0
         self.close()
-        self._channel, welcome = greet(self.route, self._greeting, start)
+        self._channel, welcome = greet(self.route, self._greeting, start, patience)
         self._lease = welcome.get("lease")
 
     def send(self, line: bytes) -> bool:
@@ -99,6 +104,7 @@ class Connection:
             channel, self._channel = self._channel, None
             lease, self._lease = self._lease, None
             self._closings += 1
+            self._patient_until = 0.0
             requests = dict(self.pending)
         self._fail(requests, Unreachable("The client was closed.", "Call again to reconnect."))
         if channel:
@@ -158,6 +164,7 @@ class Connection:
             self._channel, closings = None, self._closings
         if dropped:
             dropped.close()
+            self._patient_until = time.monotonic() + self.route.patience
         requests = dict(self.pending)
         spent = {id: one for id, one in requests.items() if one.streamed or one.links >= _MAX_LINKS}
         self._fail(spent, Unreachable("The link has dropped.", "Run `termkeep doctor`."))
@@ -168,7 +175,7 @@ class Connection:
                 self.route,
                 self._greeting,
                 start,
-                self.route.patience if dropped and start else 0,
+                self._patient_until - time.monotonic() if start else 0,
                 lambda: closings == self._closings and bool(self.pending),
             )
         except TermkeepError as error:

@@ -56,7 +56,7 @@ class BaseTerminal:
 
     @Method
     async def expect(
-        self, pattern: str | re.Pattern[str], *, timeout: float = 30, exact: bool = False
+        self, pattern: str | re.Pattern[str], *, timeout: float | None = 30, exact: bool = False
     ) -> re.Match[str]:
         """Wait for a regular expression, or with `exact` for text, and return the match.
 
@@ -65,7 +65,7 @@ class BaseTerminal:
         cursor ends. Raises ExpectFailed, with the screen, at the timeout or the terminal's exit.
         """
         __tracebackhide__ = True
-        wanted, deadline = compiled(pattern, exact), time.monotonic() + timeout
+        wanted, deadline = compiled(pattern, exact), _deadline(timeout)
         # Reading first could hide from the caller that the program which asked has since ended.
         found, patience = self._unmatched.consume(wanted), 0.0
         while not found:
@@ -74,7 +74,7 @@ class BaseTerminal:
             found = self._unmatched.consume(wanted) or await self._on_screen(wanted, reply)
             if not found and (last_look or reply.state == "exited"):
                 screen = await self._perform(Screen(self.name))
-                when = "before the exit" if reply.state == "exited" else f"in {timeout:g} s"
+                when = "before the exit" if reply.state == "exited" else f"in {timeout} s"
                 what = f"{_quoted(pattern)} did not appear {when}"
                 error = failure(what, reply, screen, self._unmatched.text)
                 if wanted.pattern in screen.text or wanted.search(screen.text):
@@ -85,11 +85,11 @@ class BaseTerminal:
 
     @Method
     async def expect_gone(
-        self, pattern: str | re.Pattern[str], *, timeout: float = 30, exact: bool = False
+        self, pattern: str | re.Pattern[str], *, timeout: float | None = 30, exact: bool = False
     ) -> None:
         """Wait until the screen no longer shows this. Raises ExpectFailed at the timeout."""
         __tracebackhide__ = True
-        unwanted, deadline, patience = compiled(pattern, exact), time.monotonic() + timeout, 0.0
+        unwanted, deadline, patience = compiled(pattern, exact), _deadline(timeout), 0.0
         while True:
             last_look = time.monotonic() >= deadline
             reply = await self._perform(Read(self.name, timeout=patience))
@@ -129,7 +129,7 @@ class BaseTerminal:
     async def _stream(
         self, since: int | None, raw: bool, timeout: float | None
     ) -> AsyncIterator[str]:
-        deadline = float("inf") if timeout is None else time.monotonic() + timeout
+        deadline = _deadline(timeout)
         command, offset, ended = -1 if since is None else None, since or 0, False
         while True:
             patience = 0 if ended else _until(deadline, _LONG_WAIT)
@@ -194,6 +194,10 @@ class AsyncTerminal(BaseTerminal, Awaiting):
 
     async def __aexit__(self, *_: object) -> None:
         await self._leave()
+
+
+def _deadline(timeout: float | None) -> float:
+    return float("inf") if timeout is None else time.monotonic() + timeout
 
 
 def _until(deadline: float, most: float = _GLANCE) -> float:

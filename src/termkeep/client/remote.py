@@ -26,9 +26,9 @@ class Remote:
 
 
 def remote_route(url: str | None = None, via: str | None = None, token: str | None = None) -> Route:
-    if url and via:
+    if url is not None and via is not None:
         raise InvalidArgs("`url` and `via` cannot go together.", "Give one of them.")
-    if url:
+    if url is not None:
         from termkeep.client.websocket import connect
 
         return Remote(lambda silence: connect(url, token, silence))

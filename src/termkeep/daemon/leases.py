@@ -32,12 +32,12 @@ MAX_KEPT_TEXT = 256 * MIB  # in the replies that wait in leases with no link
 @dataclass(slots=True)
 class _Kept:
     call: Call
-    read_only: bool
+    operation: Operation[Any]
     task: asyncio.Task[Any]
 
     @property
     def can_start_over(self) -> bool:
-        return not self.task.done() and (self.read_only or self.call.queued)
+        return not self.task.done() and (self.operation.read_only or self.call.queued)
 
     @property
     def size(self) -> int:
@@ -157,11 +157,13 @@ class Tenure:
             raise _withdrawn()
         if isinstance(operation, Export):  # its text goes to this link, ahead of the reply
             return await carry_out(call, operation)
+        if (kept := lease.requests.get(request)) and kept.operation.name != operation.name:
+            lease.forget(request)  # as when a declined `handoff` goes on to `read`
         if request not in lease.requests:
             if len(lease.requests) >= MAX_CALLS:
                 raise too_many_calls()
             task = asyncio.create_task(carry_out(call, operation))
-            lease.keep(request, _Kept(call, operation.read_only, task))
+            lease.keep(request, _Kept(call, operation, task))
         task = lease.requests[request].task
         # Awaited directly, its cancellation would pass to the MCP SDK, which then ends all calls.
         await asyncio.wait([task])

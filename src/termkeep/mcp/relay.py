@@ -101,9 +101,8 @@ class Relay:
         connection.pump_in_background()
 
     def _on_answer(self, ours: str, handshake: wire.Frame | None, answer: Answer) -> None:
-        if ours not in self._unanswered:
+        if (id := self._unanswered.get(ours)) is None:  # cancelled just now
             return
-        id = self._unanswered.get(ours)
         if isinstance(answer, TermkeepError):
             answer = _failure(id, answer)
         elif handshake and "result" in answer:
