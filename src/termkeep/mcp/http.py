@@ -22,8 +22,7 @@ from termkeep.api.limits import MAX_FRAME
 from termkeep.daemon.call import Call
 from termkeep.daemon.caller import Caller
 from termkeep.daemon.service import Daemon
-from termkeep.mcp.elicitation import Context
-from termkeep.mcp.server import make_server
+from termkeep.mcp.server import Context, make_server
 from termkeep.web.api import caller_of
 
 _STAY = 30 * 60  # seconds after its last call for which a client counts as connected
