@@ -60,7 +60,6 @@ def test_joining_vim_midway_typing_resizing_and_detaching(tk):
     press(tk, "C-]")
     reply = ends_restored(tk)
     assert reply.exit_code == 0 and "[detached from main]" in tk.screen("own").text
-    eventually(lambda: not listed(tk, "main").held)
     assert listed(tk, "main").cols == 120 and tk.send("main", ":q!").exit_code == 0
 
 
@@ -116,6 +115,19 @@ def test_every_way_out_restores_the_persons_terminal(tk, way):
     if way == "exit":
         assert "[main has exited with exit code 3]" in tk.screen("own").text
     eventually(lambda: not any(one.held for one in tk.list().terminals))
+
+
+def test_attaching_through_the_port(tk):
+    served = tk.call("serve", port=0)
+    id = tk.run("main", "echo far-$((6 * 7))").id
+    command = f"termkeep --url {served['url']} attach {id}"
+    tk.run("own", command, env={"TERMKEEP_TOKEN": served["token"]}, timeout=0)
+    shows(tk, "far-42")
+    press(tk, "text:echo typed-$((6 * 7))", "Enter")
+    shows(tk, "typed-42")
+    press(tk, "C-]")
+    eventually(lambda: tk.wait(["own"]).exit_code == 0)
+    assert not listed(tk, "main").held
 
 
 def test_what_cannot_be_attached(tk):

@@ -20,6 +20,7 @@ _LEAVE = (
     b"\x18\x1b[?2026l\x1b[?1l\x1b>\x1b[?2004l\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"
     b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 )
+_RELEASE_TIME = 2.0
 _ABOUT = [
     "Watch or type into a terminal from your own.",
     "Watching changes nothing. Your first key takes the keyboard from the agents and gives the "
@@ -67,7 +68,8 @@ class _Attachment:
         self._detach_keys = re.compile(b"[\\x%02x%b]" % (ord(key) & 0x1F, b"\x03" * read_only))
         self._console = Console()
         self._sending, self._drawing = threading.RLock(), threading.Lock()
-        self._over = False
+        self._over = self._holding = False
+        self._released = threading.Event()
 
     def run(self) -> None:
         with self._console:
@@ -80,11 +82,14 @@ class _Attachment:
                 self._over = True
                 with self._drawing:
                     self._console.write(_LEAVE)
+                if self._holding:
+                    self._released.clear()
+                    self._send({"type": "release"})
+                    self._released.wait(_RELEASE_TIME)
 
     def _open(self) -> None:
         cols, rows = self._size = self._console.size()
-        held = self.status.get("keyboard") == "you"
-        opening = {"terminal": self.status["id"], "cols": cols, "rows": rows, "held": held}
+        opening = {"terminal": self.status["id"], "cols": cols, "rows": rows, "held": self._holding}
         self._send(opening | self._options)
 
     def _pass_keys(self) -> None:
@@ -93,7 +98,8 @@ class _Attachment:
                 self._size = size
                 self._send({"type": "size", "cols": size[0], "rows": size[1]})
             typed, *rest = self._detach_keys.split(keys, 1)
-            if typed:
+            if typed and not self._options["read_only"]:
+                self._holding = True
                 self._send({"type": "input", "data": wire.to_text(typed)})
             if rest:
                 return
@@ -109,7 +115,8 @@ class _Attachment:
         except TermkeepError as error:
             self.error = error
         finally:
-            self._over = True
+            self._over, self._holding = True, False
+            self._released.set()
             self._console.wake()
 
     def _draw(self) -> bool:
@@ -119,15 +126,16 @@ class _Attachment:
             if "error" in frame:
                 raise TermkeepError.from_wire(frame["error"])
             if frame["type"] == "status":
-                self.status = frame
+                self.status, self._holding = frame, frame["keyboard"] == "you"
+                if not self._holding:
+                    self._released.set()
                 if not frame["live"]:
                     return False
                 continue
             data = wire.to_bytes(frame["data"])
             with self._drawing:
-                if self._over:
-                    return False
-                self._console.write(data)
+                if not self._over:
+                    self._console.write(data)
             self._send({"type": "ack", "bytes": len(data)})
         return not self._over
 

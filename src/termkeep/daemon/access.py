@@ -12,7 +12,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
-from termkeep.api.errors import TooLarge, Unauthorized
+from termkeep.api.errors import Busy, TooLarge, Unauthorized
 from termkeep.daemon.vault import Vault
 
 # `token` opens everything and `browser` the dashboard; `share` and `handoff` open one terminal.
@@ -23,6 +23,7 @@ CODE_TIME = 300.0
 BROWSER_TIME = 30 * 24 * 3600
 HANDOFF_TIME = 3600.0
 _MAX_OF_A_KIND = 256
+_MAX_USES_OF_A_SHARE = 64
 _SLOT = "grants"
 
 
@@ -94,6 +95,8 @@ class Access:
     @asynccontextmanager
     async def use(self, grant: Grant) -> AsyncIterator[None]:
         """Cuts the block short, with Unauthorized, when the grant expires or is revoked."""
+        if grant.terminal and list(self._uses.values()).count(grant) >= _MAX_USES_OF_A_SHARE:
+            raise Busy("Too many people are using this link.", "Ask for one of your own.")
         use = asyncio.timeout(None if grant.expires is None else grant.seconds_left)
         try:
             async with use:

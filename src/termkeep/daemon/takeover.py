@@ -9,7 +9,8 @@ from termkeep.daemon.terminal import Terminal
 
 _SLOT = "keyboards"
 _MAX_COMMANDS = 10
-RETURN_TIME = 10.0  # for a holder to reconnect
+# How long a holder whose connection has dropped may take to come back.
+_SHORT_GRACE, _LONG_GRACE = 2.0, 10.0
 
 
 def ask(registry: Registry, terminal: Terminal, reason: str | None) -> None:
@@ -36,9 +37,12 @@ def release(registry: Registry, terminal: Terminal, viewer: object) -> None:
         _changed(registry, terminal)
 
 
-def release_later(registry: Registry, terminal: Terminal, viewer: object, seconds: float) -> None:
-    """For a holder who may be about to come back, as another viewer."""
+def release_later(
+    registry: Registry, terminal: Terminal, viewer: object, patient: bool = False
+) -> None:
+    """A reload or a dropped link looks like leaving, and must not be taken for a handoff's end."""
     if terminal.keyboard.holder is viewer:
+        seconds = _LONG_GRACE if patient or terminal.keyboard.request else _SHORT_GRACE
         asyncio.get_running_loop().call_later(seconds, release, registry, terminal, viewer)
 
 
@@ -67,7 +71,7 @@ def restore(registry: Registry) -> None:
         if size:
             terminal.keyboard.agents_size = size[0], size[1]
             terminal.keyboard.holder = absent = object()
-            release_later(registry, terminal, absent, RETURN_TIME)
+            release_later(registry, terminal, absent, patient=True)
 
 
 def _describe(command: Command) -> str:

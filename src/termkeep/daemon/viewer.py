@@ -24,8 +24,6 @@ from termkeep.daemon.registry import Registry
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import Waker
 
-WINDOW = 256 * 1024  # bytes that may be on their way
-
 
 class _Frame(Struct, tag_field="type", tag=str.lower):
     pass
@@ -66,6 +64,8 @@ class Channel(Protocol):
 
 
 class Viewer(ABC):
+    window: int  # bytes that may be on their way
+
     def __init__(
         self, registry: Registry, terminal: Terminal, channel: Channel, writable: bool
     ) -> None:
@@ -74,7 +74,7 @@ class Viewer(ABC):
         self.writable = writable
         self.size: tuple[int, int] | None = None
         self.waker = Waker(registry.listeners)
-        self.registry = registry
+        self._registry = registry
         self._in_flight = 0
         self._status: wire.Frame = {}
 
@@ -85,10 +85,6 @@ class Viewer(ABC):
     @abstractmethod
     async def draw(self) -> float:
         """Send what is due. Returns when to be called again even if nothing happens."""
-
-    @abstractmethod
-    def leave(self) -> None:
-        """The connection has ended: give up the keyboard, now or soon."""
 
     @property
     def holding(self) -> bool:
@@ -106,10 +102,10 @@ class Viewer(ABC):
             for task in tasks:
                 task.cancel()
             self.terminal.output.viewers.discard(self.on_output)
-            self.leave()
+            takeover.release_later(self._registry, self.terminal, self)
 
     def take(self) -> None:
-        takeover.take(self.registry, self.terminal, self)
+        takeover.take(self._registry, self.terminal, self)
         if self.holding and self.size:
             takeover.fit(self.terminal, *self.size)
 
@@ -123,7 +119,7 @@ class Viewer(ABC):
             while not self.terminal.removed:
                 # Made before the drawing, so that word of an exit comes after the last output.
                 status = self._describe()
-                due = await self.draw() if self._in_flight < WINDOW else math.inf
+                due = await self.draw() if self._in_flight < self.window else math.inf
                 if status != self._status:
                     self._status = status
                     await self.channel.send_frame(status)
@@ -151,7 +147,7 @@ class Viewer(ABC):
             except msgspec.ValidationError as error:
                 raise InvalidArgs(f"Bad frame: {error}.", "Use termkeep's own viewer.") from None
             if isinstance(frame, Ack):
-                if self._in_flight >= WINDOW:
+                if self._in_flight >= self.window:
                     self.waker.wake()
                 self._in_flight = max(self._in_flight - frame.bytes, 0)
             elif isinstance(frame, Size):
@@ -169,8 +165,8 @@ class Viewer(ABC):
         terminal = self.terminal
         if isinstance(frame, Release):
             if not terminal.keyboard.holder and terminal.keyboard.request:
-                takeover.ask(self.registry, terminal, None)
-            takeover.release(self.registry, terminal, self)
+                takeover.ask(self._registry, terminal, None)
+            takeover.release(self._registry, terminal, self)
             return
         self.take()
         data = wire.to_bytes(frame.data) if isinstance(frame, Input) else b""

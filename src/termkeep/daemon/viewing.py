@@ -12,7 +12,6 @@ from termkeep.api.errors import InvalidArgs
 from termkeep.api.limits import MAX_COLS, MAX_ROWS
 from termkeep.api.present import printable
 from termkeep.core.screen.painter import Bar, Painter
-from termkeep.daemon import takeover
 from termkeep.daemon.session import Session
 from termkeep.daemon.viewer import Viewer
 
@@ -50,6 +49,8 @@ async def serve(session: Session) -> None:
 class _Attached(Viewer):
     """A person's terminal may be of any size and any make, so it is painted."""
 
+    window = 16 * 1024  # a slow terminal gets the latest frame, and not a queue of old ones
+
     def __init__(self, session: Session, channel: "_Lines", opening: Opening) -> None:
         registry = session.daemon.registry
         terminal = registry.get(session.caller.workspace, opening.terminal)
@@ -65,9 +66,6 @@ class _Attached(Viewer):
         self._rested = 0.0
         self._patience = 0.0  # until when it waits for a program to finish a redraw
         self._changed = True
-
-    def leave(self) -> None:
-        takeover.release(self.registry, self.terminal, self)
 
     def on_output(self, data: bytes) -> None:
         if not self._changed:

@@ -9,12 +9,10 @@ from starlette.websockets import WebSocket
 from termkeep.api import wire
 from termkeep.core.screen.display import DisplayFilter
 from termkeep.core.screen.engine import SCROLLBACK_ROWS
-from termkeep.daemon import takeover
 from termkeep.daemon.registry import Registry
 from termkeep.daemon.terminal import Terminal
-from termkeep.daemon.viewer import WINDOW, Viewer
+from termkeep.daemon.viewer import Viewer
 
-_RELOAD_TIME = 2.0
 _SKIP_PAUSE = 0.1  # between the screens of a viewer that cannot keep up
 _CALM_TIME = 0.3  # without falling behind, before it gets its scrollback again
 
@@ -50,6 +48,8 @@ async def view(registry: Registry, socket: WebSocket) -> None:
 class _Page(Viewer):
     """It has an emulator of the terminal's own size, so it gets the stream."""
 
+    window = 256 * 1024
+
     def __init__(
         self, registry: Registry, terminal: Terminal, channel: Messages, writable: bool
     ) -> None:
@@ -60,17 +60,12 @@ class _Page(Viewer):
         self._skipped = -math.inf  # when it last got a screen without scrollback
         self._whole = True
 
-    def leave(self) -> None:
-        """A reload looks the same as leaving, and must not be taken for the end of a handoff."""
-        seconds = takeover.RETURN_TIME if self.terminal.keyboard.request else _RELOAD_TIME
-        takeover.release_later(self.registry, self.terminal, self, seconds)
-
     def on_output(self, data: bytes) -> None:
         if self._filter is None:
             return
         self._pending.append(data)
         self._pending_size += len(data)
-        if not data or self._pending_size > WINDOW:
+        if not data or self._pending_size > self.window:
             self._filter, self._pending, self._pending_size = None, [], 0
             self._whole = False
         if len(self._pending) <= 1:
