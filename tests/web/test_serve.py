@@ -40,11 +40,12 @@ def test_the_port_opens_on_request_outlives_the_daemon_and_ends_with_it(tk):
     keys = [token, follow(tk.call("web")["url"])[1]]
     keys.append(follow(tk.call("share", terminal="main")["url"])[1])
 
+    keeper = psutil.Process(tk.status()["keeper_pid"])
     for end in (tk.kill_daemon, lambda: tk.cli("daemon", "restart")):
         end()
-        tk.status()
-        tk.call("web")
         assert [accepts(origin, key) for key in keys] == [True] * 3
+        # So the port is never free for another server to take.
+        assert [one.laddr.port for one in keeper.net_connections("tcp")] == [served["port"]]
     assert not any(files_holding(tk.home, key) for key in keys)
 
     assert tk.cli("daemon", "stop").returncode == 0
@@ -119,8 +120,6 @@ def test_foreground_stays_over_a_restart_and_closes_the_port_on_term(tk):
         try:
             served = json.loads(process.stdout.readline())
             tk.kill_daemon()
-            tk.status()
-            tk.call("web")
             assert accepts(served["url"], served["token"]) and process.poll() is None
         finally:
             process.terminate()

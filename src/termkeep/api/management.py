@@ -32,7 +32,7 @@ class SecretSet(Operation[Answer]):
     """
 
     secret: str = param("The secret's name.", kw_only=False)
-    value: str = param("The secret.")
+    value: str = param("The secret.", kw_only=False)
     save: bool = param("Also keep it in the system keyring.", default=False)
     examples = ("secret set db", "op read op://dev/db/password | termkeep secret set db")
 
@@ -58,6 +58,7 @@ class Export(Operation[Answer]):
     )
     format: str = param("What to write.", default="text", choices=("text", "asciicast"))
     output: str | None = param("A file to write instead of stdout.", default=None)
+    read_only = True
     examples = ("export build > build.log", "export main --format asciicast --output demo.cast")
 
 

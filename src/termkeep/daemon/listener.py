@@ -35,7 +35,8 @@ class Listener:
         self.site = msgspec.convert(self._vault.slots.get(_SLOT), Site | None)
         self.closed = asyncio.Event()
         self.changing = asyncio.Lock()  # held around `open` and `close`
-        self._socket: socket.socket | None = None
+        self._keeper = daemon.registry.keeper
+        self._socket = self._keeper.port.dup() if self._keeper.port else None
         self._server: Server | None = None
         daemon.closers.append(self._stop_server)
 
@@ -78,15 +79,15 @@ class Listener:
         await self._stop_server()
         self._socket, self._server = listening, server
         await server.start(listening.dup())
-        self._keep(site)
+        await self._keep(site)
         self.closed.clear()
         logger.info("listening on port %d", site.port)
         return site
 
     async def close(self) -> None:
         self.access.revoke(lambda _: True)
-        self._keep(None)
         await self._stop_server()
+        await self._keep(None)
         self.closed.set()
 
     async def resume(self) -> None:
@@ -94,6 +95,8 @@ class Listener:
             try:
                 if self.site:
                     await self.open(self.site)
+                elif self._socket:  # the last daemon died while closing it
+                    await self.close()
             except TermkeepError as error:
                 logger.error("no longer serving: %s", error.message)
                 await self.close()
@@ -106,13 +109,15 @@ class Listener:
     async def _stop_server(self) -> None:
         server, listening = self._server, self._socket
         self._server = self._socket = None
-        if server and listening:
+        if listening:
             listening.close()
+        if server:
             await server.stop()
 
-    def _keep(self, site: Site | None) -> None:
+    async def _keep(self, site: Site | None) -> None:
         self.site = site
         self._vault.keep_slot(_SLOT, msgspec.to_builtins(site))
+        await self._keeper.hold_port(self._socket)
 
 
 @cache
