@@ -1,6 +1,10 @@
-"""Seeded output for terminals to carry."""
+"""Seeded work for terminals to do."""
 
 import re
+import shutil
+from pathlib import Path
+
+from benchmarks.rounds import check
 
 _WORDS = ["parser", "socket", "index", "render", "cache", "worker", "schema", "token", "queue"]
 
@@ -30,3 +34,26 @@ def text(random, line, megabytes):
 
 def uncoloured(coloured):
     return re.sub(r"\x1b\[[\d;]*m", "", coloured)
+
+
+def job(sandbox, random, name):
+    """The command that runs one of jobs.py in the sandbox, and the token that it will print."""
+    token = str(random.randrange(10**8, 10**9))
+    shutil.copy(Path(__file__).with_name("jobs.py"), sandbox.home)
+    (sandbox.home / "token").write_text(token)
+    return f"python3 jobs.py {name}", token
+
+
+def fill(sandbox, terminal, random, megabytes):
+    """Makes a log of that size the terminal's latest command, which other readers have not had."""
+    log = text(random, log_line, min(megabytes, 10))
+    (sandbox.home / "log").write_text(log)
+    command = "cat" + " log" * max(1, megabytes // 10)
+    reply = sandbox.client().run(terminal, command, max_bytes=100, timeout=200)
+    check(reply.exit_code == 0 and reply.offset > megabytes * 1e6, reply)
+    return log.splitlines()[-1]
+
+
+def crowd(client, terminals):
+    for number in range(terminals):
+        check((reply := client.start(f"idle-{number}")).state == "ready", reply)

@@ -10,6 +10,7 @@ import traceback
 import psutil
 
 from benchmarks import report, sandbox
+from benchmarks.results import OURS
 from benchmarks.sections import SECTIONS
 
 _SECTION_SECONDS = 240
@@ -41,10 +42,10 @@ def run(names, seed, write):
             sandbox.end(psutil.Process().children(recursive=True))
         print(report.tables(rows), flush=True)
         for row in rows:
-            for place, (contender, answer) in enumerate(row.figures.items()):
+            for contender, answer in row.figures.items():
                 if isinstance(answer, str):
                     print(f"wrong: {contender}: {answer}", file=sys.stderr)
-                    broken |= place == 0
+                    broken |= contender == OURS or name == "matrix"
         print(f"{name}: {time.monotonic() - began:.0f} s", file=sys.stderr)
     if write:
         report.write(results, seed)

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import json
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ import psutil
 
 import termkeep
 from benchmarks import install
+from benchmarks.rounds import check
 
 COLS, ROWS = 120, 40
 BASH = shutil.which("bash")
@@ -65,7 +67,9 @@ class Sandbox(contextlib.ExitStack):
     def run(self, *argv):
         # No timeout: with one, `subprocess` polls for the exit and adds a millisecond.
         pipes = {"stdin": subprocess.DEVNULL, "capture_output": True}
-        return subprocess.run(argv, env=self.env, cwd=self.home, text=True, **pipes).stdout
+        ended = subprocess.run(argv, env=self.env, cwd=self.home, text=True, **pipes)
+        check(ended.returncode == 0, ended.stderr)
+        return ended.stdout
 
     def cli(self, *argv):
         return self.run(install.program("termkeep"), *argv)
@@ -92,3 +96,11 @@ class Sandbox(contextlib.ExitStack):
     def cap_memory(self):
         for process in self.processes():
             process.rlimit(psutil.RLIMIT_AS, (_MEMORY_CAP, _MEMORY_CAP))
+
+    def daemon_and_keeper(self):
+        status = json.loads(self.cli("daemon", "status", "--json"))
+        return [psutil.Process(status[key]) for key in ("pid", "keeper_pid")]
+
+    def resident(self):
+        """Megabytes, of the daemon and keeper."""
+        return sum(process.memory_info().rss for process in self.daemon_and_keeper()) / 1e6

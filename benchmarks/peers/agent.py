@@ -33,6 +33,10 @@ class Agent:
     def run(self, command):
         return self.finish(command + REPORT_EXIT)
 
+    def run_uncut(self, command, lines):
+        """For output of that many lines, all of which the agent wants."""
+        return self.run(command)
+
     def launch(self, command, expect):
         """Starts a program that asks for input."""
         return self.enter(command + REPORT_EXIT, expect)

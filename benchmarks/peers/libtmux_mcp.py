@@ -25,6 +25,10 @@ class LibtmuxMcp(Agent):
         self._cursor = {}
         return "\n".join(reply["output"]), reply["exit_status"]
 
+    def run_uncut(self, command, lines):
+        _, code = self.run(command)  # which gives only the screen
+        return self._call("capture_pane", start=-lines, max_lines=lines + ROWS), code
+
     def enter(self, line, expect):
         self._call("send_keys", keys=line, literal=True)
         return self.watch(expect)

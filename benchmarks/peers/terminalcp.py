@@ -1,6 +1,9 @@
 """terminalcp: `stdin`, then `stream` or, for full-screen programs, `stdout`. It cannot wait."""
 
+import time
+
 from benchmarks.peers.agent import REPORT_EXIT, Agent
+from benchmarks.rounds import Wrong
 from benchmarks.sandbox import PROMPT
 
 
@@ -16,7 +19,11 @@ class Terminalcp(Agent):
         self._call("stdin", id=self._id, data=data)
 
     def open_shell(self):
-        self._id = self._call("start", command="bash")
+        try:
+            self._id = self._call("start", command="bash")
+        except Wrong:  # it gives its daemon one second to start, too little on a busy machine
+            time.sleep(3)
+            self._id = self._call("start", command="bash")
         self.watch(PROMPT)
 
     def enter(self, line, expect):

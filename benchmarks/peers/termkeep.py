@@ -4,14 +4,18 @@ import re
 
 from benchmarks.peers.agent import Agent
 from benchmarks.rounds import check
+from benchmarks.sandbox import COLS
 
 
 class Termkeep(Agent):
     name = "termkeep"
     arguments = ("mcp",)
 
-    def run(self, command, **options):
-        return _ended(self.mcp.call("terminal_run", command=command, **options))
+    def run(self, command):
+        return _ended(self.mcp.call("terminal_run", command=command))
+
+    def run_uncut(self, command, lines):
+        return _ended(self.mcp.call("terminal_run", command=command, max_bytes=lines * COLS))
 
     def launch(self, command, expect):
         return _showing(self.mcp.call("terminal_run", command=command), expect)

@@ -2,6 +2,15 @@
 
 SECTIONS = {
     "calls": "Calls over MCP",
+    "python": "Calls from Python",
+    "shells": "Shells",
     "floods": "Floods",
     "starts": "Starting",
+    "agents": "Many agents",
+    "tasks": "Tasks",
+    "waits": "Waiting",
+    "crowds": "Many terminals",
+    "logs": "Long output",
+    "viewers": "Viewers",
+    "matrix": "Every operation",
 }

@@ -4,13 +4,13 @@ import contextlib
 import re
 
 from benchmarks import inputs
-from benchmarks.peers import MCP_SERVERS, Termkeep
+from benchmarks.peers import MCP_SERVERS
 from benchmarks.peers.terminalcp import HastyTerminalcp
 from benchmarks.results import OURS, Row
 from benchmarks.rounds import check, take_turns, timed
 from benchmarks.sandbox import Sandbox
 
-HASTY = "terminalcp with `\\n` for Enter, polled flat out"
+HASTY = "hasty terminalcp"
 
 
 def echo(agent):
@@ -19,9 +19,7 @@ def echo(agent):
 
 
 def cat(agent, lines):
-    # termkeep alone would shorten this by default.
-    whole = {"max_bytes": 100_000} if isinstance(agent, Termkeep) else {}
-    text, code = agent.run("cat log", **whole)
+    text, code = agent.run_uncut("cat log", lines.count("\n"))
     check(code == 0 and lines.rstrip() in text.replace("\r", ""), text)
 
 
@@ -43,13 +41,11 @@ def measure(random):
         def rows(work, job, *arguments, best=None, cleat=None, rounds=5):
             trials = {name: timed(job, agent, *arguments) for name, agent in agents.items()}
             figures = take_turns(trials, rounds, turn=0.15)
-            hasty = figures.pop(HASTY)
-            yield Row(work, "ms", figures, best)
+            advised = {name: times for name, times in figures.items() if name != HASTY}
+            yield Row(work, "ms", advised, best)
             if cleat:
-                yield Row(
-                    "The same", "ms", {name: figures[name] for name in (OURS, "cleat")}, cleat
-                )
-            yield Row("The same", "ms", {OURS: figures[OURS], HASTY: hasty})
+                yield Row(work, "ms", {name: figures[name] for name in (OURS, "cleat")}, cleat)
+            yield Row(work, "ms", {name: figures[name] for name in (OURS, HASTY)})
 
         yield from rows("MCP `run` of `echo hi`", echo, best=1 / 3, cleat=1 / 2)
         yield from rows("MCP `run` that prints 50 KB", cat, lines, rounds=3)

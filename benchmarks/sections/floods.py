@@ -43,6 +43,6 @@ def measure(random):
         yield Row("`seq 3000000`", "MB/s", numbers, 0.8, against=[BARE])
         coloured = flood("cat log", inputs.text(random, inputs.build_line, 20))
         yield Row("Coloured build log, 20 MB", "MB/s", coloured, 0.8, against=[BARE])
-        yield Row("Coloured build log, beside tmux", "MB/s", coloured, 2, against=["tmux"])
+        yield Row("Coloured build log, 20 MB", "MB/s", coloured, 2, against=["tmux"])
         small = flood("cat log", inputs.text(random, inputs.build_line, 1))
         yield Row("Coloured build log, 1 MB", "MB/s", small, against=[BARE])
