@@ -25,13 +25,13 @@ from termkeep.daemon.handlers.handoff import ask
 from termkeep.daemon.listener import listener_of
 from termkeep.daemon.terminal import Terminal
 
-Context = ServerRequestContext[Any, Any]
+_Context = ServerRequestContext[Any, Any]
 
 _KEY = "handoff"
 _DECLINED = "the person declined"
 
 
-def can_elicit(context: Context, call: Call, nearby: bool) -> bool:
+def can_elicit(context: _Context, call: Call, nearby: bool) -> bool:
     """A link to this machine's loopback is of use only to a client that is `nearby`."""
     capabilities, site = context.session.client_capabilities, listener_of(call.daemon).site
     if not (capabilities and capabilities.elicitation) or capabilities.elicitation.url is None:
@@ -42,7 +42,7 @@ def can_elicit(context: Context, call: Call, nearby: bool) -> bool:
 
 
 async def hand_off(
-    context: Context,
+    context: _Context,
     params: types.CallToolRequestParams,
     call: Call,
     arguments: dict[str, Any],
@@ -63,7 +63,7 @@ async def hand_off(
 
 
 async def _ask_and_wait(
-    context: Context,
+    context: _Context,
     call: Call,
     handoff: Handoff,
     question: types.ElicitRequestURLParams,
@@ -108,7 +108,7 @@ async def _go_on(call: Call, handoff: Handoff, declined: bool) -> Any:
 
 
 async def _question(
-    context: Context, call: Call, terminal: Terminal
+    context: _Context, call: Call, terminal: Terminal
 ) -> types.ElicitRequestURLParams:
     listener = listener_of(call.daemon)
     site = await call.daemon.finish(listener.dashboard())
@@ -122,5 +122,5 @@ async def _question(
     )
 
 
-def _is_modern(context: Context) -> bool:
+def _is_modern(context: _Context) -> bool:
     return context.protocol_version in MODERN_PROTOCOL_VERSIONS

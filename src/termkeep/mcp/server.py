@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import mcp.types as types
 import msgspec
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
@@ -19,10 +20,12 @@ from termkeep.daemon.call import Call
 from termkeep.daemon.caller import Caller
 from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.session import Session
-from termkeep.mcp.elicitation import Context, can_elicit, hand_off
+from termkeep.mcp.elicitation import can_elicit, hand_off
 from termkeep.mcp.own_shell import own_shell
 from termkeep.mcp.tools import INSTRUCTIONS, PREFIX, TOOLS, error_text, reply_text
 from termkeep.version import __version__
+
+Context = ServerRequestContext[Any, Any]
 
 _PROGRESS_PAUSE = 2.0
 _IGNORED = "wait_for_previous"  # Gemini CLI adds it to every call

@@ -2,14 +2,14 @@
 
 import asyncio
 import socket
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import ExitStack
 
 import uvicorn
 from starlette.exceptions import HTTPException
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Router
+from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from termkeep.api.errors import InvalidArgs, NotFound
@@ -17,9 +17,10 @@ from termkeep.api.limits import MIB
 from termkeep.daemon.listener import listener_of
 from termkeep.daemon.service import Daemon
 from termkeep.daemon.site import Site
-from termkeep.web import dashboard, pages
+from termkeep.web import api, dashboard, link, pages
 from termkeep.web.failures import failure
 from termkeep.web.guard import Guard
+from termkeep.web.lazy_mcp import LazyMcp
 
 _MAX_MESSAGE = 2 * MIB
 _LAST_REPLIES_TIME = 0.02
@@ -32,14 +33,9 @@ class Server:
         self._daemon = daemon
         access = listener_of(daemon).access
         routes = pages.routes(site, access) + dashboard.routes(daemon) if site.web else []
-        self._lifespan: AbstractAsyncContextManager[None] = nullcontext()
+        self._mcp = LazyMcp(daemon)
         if site.api:
-            # The MCP SDK is large and slow to load, and the dashboard can do without it.
-            from termkeep.mcp import http
-            from termkeep.web import api, link
-
-            routes += api.routes(daemon) + link.routes(daemon) + http.routes(daemon)
-            self._lifespan = http.lifespan(daemon)
+            routes += [*api.routes(daemon), *link.routes(daemon), Route("/mcp", self._mcp)]
         app = ExceptionMiddleware(Router(routes, default=_unknown), {HTTPException: _no_route})
         config = uvicorn.Config(
             Guard(app, site, access),
@@ -64,28 +60,14 @@ class Server:
             ) from None
         self._uvicorn = uvicorn.Server(config)
         self._uvicorn.lifespan = config.lifespan_class(config)
-        self._stopping = asyncio.Event()
+        self._presence = ExitStack()
 
     async def start(self, listening: socket.socket) -> None:
-        started = asyncio.get_running_loop().create_future()
-        self._running = asyncio.create_task(self._run(listening, started))
-        done, _ = await asyncio.wait([started, self._running], return_when=asyncio.FIRST_COMPLETED)
-        done.pop().result()
+        """Not uvicorn's `serve`, which wakes ten times a second and takes the daemon's signals."""
+        await self._uvicorn.startup([listening])
+        self._presence.enter_context(self._daemon.connection("http"))
 
     async def stop(self) -> None:
-        self._stopping.set()
-        await self._running
-
-    async def _run(self, listening: socket.socket, started: asyncio.Future[None]) -> None:
-        """uvicorn's own loop would wake ten times a second, and take the daemon's signals."""
-        with self._daemon.connection("http"):
-            async with self._lifespan:
-                await self._uvicorn.startup([listening])
-                started.set_result(None)
-                await self._stopping.wait()
-                await self._hang_up()
-
-    async def _hang_up(self) -> None:
         state = self._uvicorn.server_state
         for server in self._uvicorn.servers:
             server.close()
@@ -96,6 +78,8 @@ class Server:
             connection.transport.abort()
         for task in state.tasks:
             task.cancel()
+        self._mcp.close()
+        self._presence.close()
 
 
 async def _no_route(_: Request, error: Exception) -> Response:
