@@ -13,11 +13,11 @@ from benchmarks import report, sandbox
 from benchmarks.results import OURS
 from benchmarks.sections import SECTIONS
 
-_SECTION_SECONDS = 240
+_SECTION_SECONDS = 400
 
 
 def _overdue(*_):
-    raise SystemError(f"the section took more than {_SECTION_SECONDS} s")
+    raise RuntimeError(f"the section took more than {_SECTION_SECONDS} s")
 
 
 def run(names, seed, write):

@@ -57,10 +57,11 @@ class Sandbox(contextlib.ExitStack):
             "FASTMCP_SHOW_SERVER_BANNER": "false",
         }
 
-    def spawn(self, *argv):
+    def spawn(self, *argv, **options):
         """A process to exchange lines with."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        process = self.enter_context(subprocess.Popen(argv, env=self.env, cwd=self.home, **pipes))
+        place = {"env": self.env, "cwd": self.home}
+        process = self.enter_context(subprocess.Popen(argv, **place, **pipes | options))
         self.callback(process.kill)
         return process
 

@@ -25,7 +25,11 @@ class Agent:
     pause = 0.0
 
     def __init__(self, sandbox):
-        self.mcp = McpClient(sandbox.spawn(install.program(self.name), *self.arguments))
+        self._sandbox = sandbox
+        self.connect()
+
+    def connect(self):
+        self.mcp = McpClient(self._sandbox.spawn(install.program(self.name), *self.arguments))
 
     def open_shell(self):
         self.run("true")

@@ -1,7 +1,6 @@
 """bash on a bare PTY, whose output is read and dropped: the limit for everyone."""
 
 import os
-import pty
 import re
 import termios
 
@@ -13,11 +12,12 @@ _PROMPT = re.compile(PROMPT.encode())
 
 class BarePty:
     def __init__(self, sandbox):
-        pid, self._fd = pty.fork()
-        if not pid:
-            termios.tcsetwinsize(0, (ROWS, COLS))
-            os.chdir(sandbox.home)
-            os.execve(BASH, [BASH, "-i"], sandbox.env)
+        self._fd, terminal = os.openpty()
+        termios.tcsetwinsize(terminal, (ROWS, COLS))
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+        # Forking this large process would slow the start. bash takes the terminal by itself.
+        sandbox.spawn(BASH, "-i", start_new_session=True, **streams)
+        os.close(terminal)
         sandbox.callback(os.close, self._fd)
         self._to_the_prompt()
 

@@ -23,6 +23,7 @@ class Terminalcp(Agent):
             self._id = self._call("start", command="bash")
         except Wrong:  # it gives its daemon one second to start, too little on a busy machine
             time.sleep(3)
+            self.connect()
             self._id = self._call("start", command="bash")
         self.watch(PROMPT)
 

@@ -21,9 +21,13 @@ def launch(server, sandbox):
     return took
 
 
-def launch_cold(server, to_answer):
+def launch_cold(server, answered):
     with Sandbox() as sandbox:
-        return milliseconds(lambda: server(sandbox).open_shell() if to_answer else server(sandbox))
+        began = time.perf_counter()
+        agent = server(sandbox)
+        listed = (time.perf_counter() - began) * 1000
+        answered.append(listed + milliseconds(agent.open_shell))
+        return listed
 
 
 def servers():
@@ -36,10 +40,11 @@ def servers():
         warm = take_turns(trials, rounds=3, turn=0.3, warm_up=False)
     yield Row("MCP launch to the tool list, daemon warm", "ms", warm, 1 / 5)
     python = [server.name for server in MCP_SERVERS if server.name in install.PYTHON_PEERS]
-    for work, to_answer, target in [("the tool list", False, 1), ("a shell's answer", True, None)]:
-        trials = {server.name: partial(launch_cold, server, to_answer) for server in MCP_SERVERS}
-        cold = take_turns(trials, rounds=3, warm_up=False)
-        yield Row(f"MCP launch to {work}, from cold", "ms", cold, target, against=python)
+    answered = {server.name: [] for server in MCP_SERVERS}
+    trials = {one.name: partial(launch_cold, one, answered[one.name]) for one in MCP_SERVERS}
+    cold = take_turns(trials, rounds=3, warm_up=False)
+    yield Row("MCP launch to the tool list, from cold", "ms", cold, 1, against=python)
+    yield Row("MCP launch to a shell's first answer, from cold", "ms", answered, against=python)
 
 
 def cli(sandbox):
