@@ -4,7 +4,7 @@ import os
 import random
 import signal
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from support import remotes
@@ -127,7 +127,7 @@ def test_input_is_not_repeated_to_a_daemon_that_cannot_know(tk, flaky, far, pool
     assert running.result().output == "began\nended\n"
     assert isinstance(sending.exception(), termkeep.OutcomeUnknown)
     assert tk.screen("sink").text.split() == ["once"]
-    assert "2 live terminals" in tk.cli("--url", flaky.url, "daemon", "restart").stdout
+    assert "3 live terminals" in tk.cli("--url", flaky.url, "daemon", "restart").stdout
     assert (tk.project / "count").read_text() == "x\n"
 
 
@@ -143,3 +143,20 @@ def test_ctrl_c_cancels_a_far_call_though_ssh_gets_it_too(tk, sshd):
     (tk.project / "go").touch()
     assert tk.wait(["job"]).exit_code == 0
     assert tk.cli("read", "job").stdout == "began\nended\n"
+
+
+def test_many_threads_lose_and_repeat_nothing_while_the_link_keeps_dropping(tk, flaky, far, pool):
+    chance = random.Random(11)
+
+    def count(name):
+        return [far.run(name, "echo $((N += 1))", timeout=600).output for _ in range(25)]
+
+    far.list()
+    counters = [pool.submit(count, f"counter-{number}") for number in range(6)]
+    while wait(counters, timeout=0).not_done:
+        direction = chance.choice(["up", "down"])
+        flaky.cut_after(chance.randrange(1500, 4000), direction, chance.random() < 0.5)
+        cuts = flaky.cuts
+        eventually(lambda cuts=cuts: flaky.cuts > cuts or all(one.done() for one in counters))
+    assert flaky.cuts >= 3
+    assert [one.result() for one in counters] == [[f"{n}\n" for n in range(1, 26)]] * 6
