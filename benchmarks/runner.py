@@ -24,19 +24,22 @@ def run(names, seed, write):
     """The exit status: 1 if a section broke or termkeep answered wrongly."""
     sandbox.adopt_orphans()
     signal.signal(signal.SIGALRM, _overdue)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A background job ignores SIGINT, and the peers would pass that on to what they run.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     results, broken = {}, False
     for name in names:
         print(f"\n## {SECTIONS[name]}\n", flush=True)
         began = time.monotonic()
         signal.alarm(_SECTION_SECONDS)
+        rows = []
         try:
             section = importlib.import_module(f"benchmarks.sections.{name}")
-            rows = results[name] = list(section.measure(random.Random(seed)))
+            rows.extend(section.measure(random.Random(seed)))
+            results[name] = rows
         except Exception:
             traceback.print_exc()
             broken = True
-            continue
         finally:
             signal.alarm(0)
             sandbox.end(psutil.Process().children(recursive=True))

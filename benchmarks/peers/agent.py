@@ -21,7 +21,7 @@ class Agent:
 
     name: str
     arguments: tuple[str, ...] = ()
-    # Seconds between looks, where a server cannot wait.
+    # Seconds before each look, where a server cannot wait.
     pause = 0.0
 
     def __init__(self, sandbox):
@@ -78,7 +78,7 @@ class Agent:
         deadline = time.monotonic() + PATIENCE
         while not re.search(expect, text):
             check(time.monotonic() < deadline, text)
-            text += look()
-            if self.pause and not re.search(expect, text):
+            if self.pause:
                 time.sleep(self.pause)
+            text += look()
         return text

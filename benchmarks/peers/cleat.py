@@ -43,7 +43,7 @@ class Cleat(Agent):
         return self.poll(self._output, expect)
 
     def interrupt(self):
-        self._call("send_keys", keys="\x03")
+        self._to_the_end(self._call("send_keys", keys="\x03"), "")
 
     def _output(self):
         return self._call("read_output")["output"]

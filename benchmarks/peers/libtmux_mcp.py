@@ -5,7 +5,7 @@ Its `wait_for_text` sees only what comes after it is called, so it misses a quic
 
 import json
 
-from benchmarks.peers.agent import Agent
+from benchmarks.peers.agent import REPORT_EXIT, Agent
 from benchmarks.sandbox import COLS, ROWS
 
 
@@ -32,6 +32,13 @@ class LibtmuxMcp(Agent):
     def enter(self, line, expect):
         self._call("send_keys", keys=line, literal=True)
         return self.watch(expect)
+
+    def open_editor(self, command, expect):
+        return self.edit(command + REPORT_EXIT, expect)
+
+    def edit(self, line, expect):
+        self._call("send_keys", keys=line, literal=True)
+        return self.poll(lambda: self._call("capture_pane"), expect)
 
     def watch(self, expect):
         return self.poll(self._news, expect)

@@ -24,12 +24,17 @@ class TerminalMcp(Agent):
     def enter(self, line, expect):
         return self._matched("session_interact", input=line, wait_for=expect)
 
+    def edit(self, line, expect):
+        # An editor redraws only what changed, so the stream may never match.
+        screen = self._output("session_interact", input=line, read_mode="snapshot")
+        return self.poll(lambda: self._output("session_read", mode="diff"), expect, screen)
+
     def watch(self, expect):
         # `session_wait_for` would miss what came before it was called.
-        return self.poll(self._read, expect)
+        return self.poll(lambda: self._output("session_read"), expect)
 
-    def _read(self):
-        return json.loads(self.mcp.call("session_read", session_id=self._session))["output"]
+    def _output(self, tool, **arguments):
+        return json.loads(self.mcp.call(tool, session_id=self._session, **arguments))["output"]
 
     def interrupt(self):
         self._matched("session_interact", control_char="c", wait_for=PROMPT)

@@ -12,6 +12,7 @@ from benchmarks.interfaces import interfaces
 from benchmarks.results import Line, number
 from benchmarks.rounds import check, milliseconds, take_turns
 from benchmarks.sandbox import Sandbox
+from termkeep.api.errors import NotFound
 
 # Terminals, and megabytes of output in the one that is worked on.
 SCALES = {"small": (1, 1), "crowded": (500, 1), "long": (1, 100)}
@@ -31,12 +32,9 @@ class Work:
     grows_with: str | None = None
 
 
-def _clear(client):
-    others = [
-        one.name for one in client.list().terminals if not one.name.startswith(("idle", "log"))
-    ]
-    if others:
-        client.stop(others, force=True, remove=True)
+def _free_the_name(client):
+    with contextlib.suppress(NotFound):
+        client.stop("new", force=True, remove=True)
 
 
 # Those that read the log come first, while it is still the latest command.
@@ -65,14 +63,14 @@ WORK = {
         "ready|exit",
         lambda client: client.resize("log", 100, 30),
     ),
-    "`exec`": Work("exec", {"command": "echo $((6 * 7))."}, r"42\.", _clear),
-    "`start`": Work("start", {"terminal": "new"}, "ready", _clear),
+    "`start`": Work("start", {"terminal": "new"}, "ready", _free_the_name),
     "`stop`": Work(
         "stop",
         {"terminals": ["new"]},
         r"stopped\W+new",
         lambda client: client.start("new", replace=True),
     ),
+    "`exec`": Work("exec", {"command": "echo $((6 * 7))."}, r"42\."),
 }
 
 

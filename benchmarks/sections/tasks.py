@@ -73,7 +73,7 @@ TASKS = {
     "Installer's prompts": (installer, 4),
     "REPL": (repl, 5),
     "Edit in vim": (vim_edit, 3),
-    "Noisy failing tests": (failing_tests, 2),
+    "Noisy failing tests": (failing_tests, 1),
 }
 
 
