@@ -180,5 +180,5 @@ def test_help_and_signatures_come_from_the_declarations():
     assert not inspect.iscoroutinefunction(termkeep.Client().run)
     text = pydoc.render_doc(termkeep.Terminal, renderer=pydoc.plaintext)
     assert "until: Return when new output matches" in text
-    assert "expect(self, pattern" in text
+    assert "Wait for a regular expression" in text
     assert all(getattr(termkeep, name) for name in dir(termkeep))
