@@ -17,4 +17,5 @@ def has_reader(descriptor: int) -> bool:
         return True
     poller = select.poll()
     poller.register(descriptor, 0)  # errors and hang-ups are always reported
-    return not poller.poll(0)
+    # macOS cannot poll a device, and calls its descriptor invalid.
+    return not any(events & ~select.POLLNVAL for _, events in poller.poll(0))

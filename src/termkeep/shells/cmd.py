@@ -103,7 +103,7 @@ def _balanced(syntax: str) -> bool:
 
 def _as_batch(command: str, folder: Path) -> str:
     _write_batch(folder / "command.bat", f"@echo off\n{command}\n")
-    return f'call "{folder / "command.bat"}"'
+    return f'"{folder / "command.bat"}"'
 
 
 def _write_batch(path: Path, code: str) -> None:

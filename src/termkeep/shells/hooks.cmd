@@ -9,6 +9,8 @@
 
 :hush
 @echo {ESC}]133;h;{NONCE};{ESC}\
+@goto undo
+
 :: Takes back the directory and variables that were for one command. Ctrl-C skips `end`, so the
 :: next command does this too.
 :undo
@@ -29,16 +31,18 @@
 @exit /b 0
 
 :run
-@if defined __tk_back call :undo
-@if defined __tk_names call :undo
+@if defined __tk_back call :undo >nul
+@if defined __tk_names call :undo >nul
+@goto start
+
 :start
 @echo {ESC}]133;s;{NONCE};%2{ESC}\
 @exit /b 0
 
 :end
 @set "__tk_status=%errorlevel%"
-@if defined __tk_back call :undo
-@if defined __tk_names call :undo
+@if defined __tk_back call :undo >nul
+@if defined __tk_names call :undo >nul
 @echo {ESC}]133;e;{NONCE};%__tk_status%;"%cd%"{ESC}\
 @echo on
 @if not defined PROMPT goto prompt

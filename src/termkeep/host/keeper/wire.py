@@ -27,7 +27,7 @@ To the daemon, at any time:
     exit         key, code, ended
 
 On POSIX `descriptor: true` says that one travels with the frame: a launch's PTY, or at the start
-the `lock` and the `listener`, each in a message of that name.
+the `lock`, the `listener` and the `witness`, each in a message of that name.
 
 On Windows the daemon copies handles out of the keeper, by their numbers there: `lock` in `hello`,
 and `job` and `pipes` in a launch, which has `background` too and no `tty`, `open` or `ended`. An

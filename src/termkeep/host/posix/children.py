@@ -18,7 +18,7 @@ if sys.platform == "win32":
 # Finished launches are remembered for their sessions, in which processes may live on.
 _MOST_FINISHED = 1024
 # Besides its launches' descriptors the keeper has fewer than this many.
-_OWN_DESCRIPTORS = 16
+_OWN_DESCRIPTORS = 20
 
 
 class Children:

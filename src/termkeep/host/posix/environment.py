@@ -69,9 +69,11 @@ async def login_environment(shell: str, env: dict[str, str]) -> dict[str, str]:
 
 
 def _ask(shell: str, options: tuple[str, ...], env: dict[str, str]) -> dict[str, str]:
-    fence = os.urandom(12).hex()
+    fence, end = os.urandom(12).hex(), f"x{os.urandom(12).hex()}"
     # Every shell reads this line alike. A start-up file that asks a question meets end of file.
-    line = f"/bin/sh -c 'printf {fence}; /usr/bin/env -0; printf {fence}'"
+    # Up to macOS 12, env has no -0.
+    by_awk = f'/usr/bin/awk -v e== -v ORS={end} "BEGIN{{for(n in ENVIRON)print n e ENVIRON[n]}}"'
+    line = f"/bin/sh -c 'printf {fence}; /usr/bin/env -0 || {by_awk}; printf {fence}'"
     try:
         process = subprocess.Popen(
             [shell, *options, "-c", line],
@@ -89,7 +91,8 @@ def _ask(shell: str, options: tuple[str, ...], env: dict[str, str]) -> dict[str,
         listing = _read_fenced(process.stdout.fileno(), fence.encode())
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
-    pairs = (os.fsdecode(entry).partition("=") for entry in listing.split(b"\0"))
+    entries = listing.replace(end.encode(), b"\0").split(b"\0")
+    pairs = (os.fsdecode(entry).partition("=") for entry in entries)
     return {name: value for name, _, value in pairs if name}
 
 

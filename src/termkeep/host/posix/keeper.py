@@ -26,6 +26,7 @@ from termkeep.host.posix.marks import identify_home
 from termkeep.host.posix.poller import Poller
 from termkeep.host.posix.procfs import children_of
 from termkeep.host.posix.spawn import CAUGHT, IGNORED, reset_signals
+from termkeep.host.posix.witness import testify
 
 if sys.platform == "win32":
     raise ImportError("POSIX only")
@@ -60,12 +61,14 @@ class Keeper(Supervisor):
         self._daemon_reaped = False
         self._channel: Channel | None = None
         self._port: int | None = None
+        self._asked, self._asking = socket.socketpair(type=socket.SOCK_DGRAM)
         self._signals, self._signalled = os.pipe()
 
     def run(self) -> None:
         os.umask(0o077)
         raise_descriptor_limit()
         self._catch_signals()
+        self._poller.watch(self._asked.fileno(), select.POLLIN, lambda: testify(self._asked))
         while True:
             if self._daemon_reaped:
                 self._daemon_gone()
@@ -134,6 +137,7 @@ class Keeper(Supervisor):
         channel.send({"op": "hello", "version": wire.VERSION, "pid": os.getpid()}, self._blob)
         channel.send({"op": "lock"}, descriptor=self._lock)
         channel.send({"op": "listener"}, descriptor=self._listener.fileno())
+        channel.send({"op": "witness"}, descriptor=self._asking.fileno())
         if self._port is not None:
             channel.send({"op": "port"}, descriptor=self._port)
         self._children.introduce(channel)

@@ -8,6 +8,7 @@ import stat
 import sys
 from collections.abc import Callable
 
+from termkeep.host import probe
 from termkeep.host.interface import Keeper, Process
 from termkeep.host.keeper.link import KeeperLink, Message, not_from_keeper
 from termkeep.host.posix.acceptor import Acceptor
@@ -86,6 +87,8 @@ class PosixLink(KeeperLink):
             self._processes.home_identity = identify_home(self._home, message["descriptor"])
         elif message["op"] == "listener":
             self._listener = message["descriptor"]
+        elif message["op"] == "witness":
+            probe.use_witness(message["descriptor"])
         elif message["op"] == "port":
             self.port = socket.socket(fileno=message["descriptor"])
         elif message["op"] == "hello":

@@ -11,6 +11,7 @@ import termios
 from collections.abc import Callable
 
 from termkeep.api.errors import InvalidArgs
+from termkeep.host.features import HAS_PROC
 from termkeep.host.interface import Modes, Process
 from termkeep.host.posix.processes import Processes
 from termkeep.host.posix.signals import parse_signal
@@ -111,6 +112,11 @@ class PosixPty:
             termios.tcflush(slave, termios.TCIFLUSH)
         if flags & termios.ISIG:
             # Typing the character would also make the kernel discard output not yet read here.
+            # On macOS so would TIOCSIG, which is left for a job that is another user's.
+            if not HAS_PROC and (group := self._group()):
+                with contextlib.suppress(OSError):
+                    os.killpg(group, signal.SIGINT)
+                    return
             with contextlib.suppress(OSError):
                 fcntl.ioctl(self._master, _TIOCSIG, signal.SIGINT)
                 return

@@ -20,6 +20,18 @@ def make_probe(master_fd: int, slave_path: str, pid: int) -> InputProbe:
     return PortableProbe(master_fd)
 
 
+def use_witness(descriptor: int) -> None:
+    """Takes the socket on which the keeper reads what Yama hides from the daemon."""
+    if sys.platform != "win32" and _proc_tells():
+        from termkeep.host.posix.witness import Witness
+        from termkeep.host.probe import abilities, threads
+
+        if abilities.yama_scope() == 1:
+            threads.read_thread = Witness(descriptor).read_thread
+            return
+    os.close(descriptor)
+
+
 def describe() -> tuple[bool, str]:
     """Whether verdicts can be certain here, and why, or how to mend it."""
     if sys.platform != "win32" and _proc_tells():

@@ -48,10 +48,10 @@ def sees_blocked_reads() -> bool:
 def describe() -> tuple[bool, str]:
     if not SYSCALLS:
         obstacle = f"system calls are not decoded on {os.uname().machine}"
-    elif _yama_forbids():
+    elif yama_scope() > 1:
         obstacle = (
             "Yama hides other processes' system calls; "
-            "`sudo sysctl kernel.yama.ptrace_scope=0` shows them, to all of your programs"
+            "`sudo sysctl kernel.yama.ptrace_scope=1` shows them to a program's ancestors"
         )
     else:
         return True, "/proc shows what each program waits for"
@@ -60,11 +60,11 @@ def describe() -> tuple[bool, str]:
     return False, f"prompts are guessed: {obstacle}"
 
 
-def _yama_forbids() -> bool:
-    """Yama lets only ancestors look, and the daemon is no terminal's ancestor."""
+def yama_scope() -> int:
+    """As it applies to this process: 0 is no restriction, and 1 lets only ancestors look."""
     try:
         scope = int(read_proc("/proc/sys/kernel/yama/ptrace_scope"))
     except FileNotFoundError:
-        return False
+        return 0
     capabilities = int(read_proc("/proc/self/status").partition(b"CapEff:")[2].split()[0], 16)
-    return scope == 3 or (scope > 0 and not capabilities >> _CAP_SYS_PTRACE & 1)
+    return 0 if scope < 3 and capabilities >> _CAP_SYS_PTRACE & 1 else scope

@@ -5,9 +5,11 @@ import re
 import select
 import struct
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from termkeep.host.posix import witness
 from termkeep.host.probe.job import LIMIT, read_proc, status_fields
 
 if sys.platform == "win32":
@@ -51,6 +53,9 @@ SYSCALLS = {
     for number in (numbers[_TABLE] if _TABLE is not None else [])
 }
 
+# Replaced at the daemon's start where it has to ask the keeper.
+read_thread: Callable[[int, int, int, int], bytes] = witness.read_thread
+
 _MOST_DESCRIPTORS = 1024
 _EPOLL_ENTRY = re.compile(rb"^tfd: +(\d+) events: +([0-9a-f]+)", re.MULTILINE)
 _PARKED_IN = re.compile(rb"futex|do_wait|pipe|sigsuspend|sigtimedwait")
@@ -71,7 +76,7 @@ def look_at(pid: int, tid: int, terminal: str) -> Activity | Reading:
 
 def _from_syscall(task: str, terminal: str) -> Activity | Reading:
     """Raises LookupError where the call's number does not tell."""
-    words = read_proc(f"{task}/syscall").split()
+    words = _read_guarded(task, 0, 256).split()
     if words[0] == b"running":
         return Activity.WORKING
     if words[0] == b"-1":
@@ -101,7 +106,7 @@ def _from_syscall(task: str, terminal: str) -> Activity | Reading:
 
 
 def _from_wait_channel(task: str, tid: int) -> Activity:
-    """The little that is told of a setuid program, or of any under Yama's restrictions."""
+    """The little that is told of a setuid program, or of any where Yama is strict."""
     state = status_fields(tid)[0]
     if state in b"RD":
         return Activity.WORKING
@@ -134,11 +139,12 @@ def _wait_set(task: str, call: str, args: list[int]) -> tuple[list[int], float |
 def _memory(task: str, address: int, size: int) -> bytes:
     if not address or size <= 0:
         return b""
-    fd = os.open(f"{task}/mem", os.O_RDONLY)
-    try:
-        return os.pread(fd, size, address)
-    finally:
-        os.close(fd)
+    return _read_guarded(task, address, size)
+
+
+def _read_guarded(task: str, address: int, size: int) -> bytes:
+    pid, tid = task.split("/")[2::2]
+    return read_thread(int(pid), int(tid), address, size)
 
 
 def _time_at(task: str, address: int, ticks_per_second: float) -> float | None:

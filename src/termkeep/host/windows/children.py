@@ -145,7 +145,6 @@ def _start(
             line.line,
             request["cwd"],
             request["env"] | line.env,
-            flags=wine.creation_flags(line.program),
             streams=(source, sink, sink),
             console=console.handle,
             job=job,

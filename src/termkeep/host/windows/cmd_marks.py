@@ -16,8 +16,9 @@ from urllib.parse import quote_from_bytes
 
 _MOST_HELD = 8192
 _SILENCE = 0.1
-# A command from `run` reaches a prompt without its `e` only by Ctrl-C or a syntax error.
-_SILENCE_IN_COMMAND = 0.6
+# The rest of a mark is sure to come, and a command from `run` reaches a prompt without its `e`
+# only by Ctrl-C or a syntax error. So there a busy machine is the likelier cause of a pause.
+_LONG_SILENCE = 1.0
 
 # A console that renders marks as text breaks them at its right edge, as it does any line.
 _BREAK = rb"(?:\x1b\[K|\x1b\[\?25[hl]|\r\n)"
@@ -29,9 +30,10 @@ _PART_OF_BREAK = rb"(?:\r|\x1b(?:\[\??2?5?)?)?"
 _UNFINISHED = re.compile(
     rb"(?:%s%s)?(?:\x1b%s*+)?%s\Z" % (_OPENER.pattern, _BODY, _BREAK, _PART_OF_BREAK)
 )
-_UNFINISHED_OPENER = re.compile(rb"\x1b%s{0,4}%s\Z" % (_BREAK, _PART_OF_BREAK))
+_UNFINISHED_OPENER = re.compile(rb"\x1b(?:%s{0,4}%s|\[[ -?]*+)\Z" % (_BREAK, _PART_OF_BREAK))
 _OURS = re.compile(rb"133;([seprh]);([0-9a-z]{1,64});(.*)", re.DOTALL)
-_SEQUENCE_OR_CHARACTER = re.compile(rb"(\x1b\[[ -?]*+[@-~]?)|[^\x00-\x1f\x80-\xbf][\x80-\xbf]*+")
+_SEQUENCE_OR_CHARACTER = re.compile(rb"(\x1b\[[ -?]*+[@-~]?)|[^\x00-\x1f]")
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
 _CONTROLS = re.compile(rb"(?:\x1b\[[ -?]*+[@-~])*+")
 
 
@@ -48,13 +50,16 @@ class CmdMarks:
         self._hushed = False
 
     @property
+    def seen(self) -> bool:
+        return bool(self._tag)
+
+    @property
     def patience(self) -> float | None:
         """After how many seconds of silence to call `release`, if anything is held."""
         if not (self._unfinished or self._start or self._prompt is not None):
             return None
-        # Half a mark is sure to be completed, however busy the machine is.
-        unsure = self._drawn or not (self._tag and (self._start or self._prompt is not None))
-        return _SILENCE if unsure and not self._in_command else _SILENCE_IN_COMMAND
+        unfinished_mark = not self._drawn and self._unfinished != b"\x1b"
+        return _LONG_SILENCE if self._in_command or unfinished_mark else _SILENCE
 
     def feed(self, data: bytes) -> bytes:
         data, self._unfinished = self._unfinished + data, b""
@@ -106,7 +111,9 @@ class CmdMarks:
 
     def _text(self, text: bytes) -> bytes:
         if self._hushed:
-            text = _SEQUENCE_OR_CHARACTER.sub(lambda found: found[1] or b"*", text)
+            text = _SEQUENCE_OR_CHARACTER.sub(
+                lambda found: found[1] or b"*", text.translate(None, _CONTINUATIONS)
+            )
         if self._start and (line_end := text.find(b"\n") + 1):
             start, self._start = self._start, b""
             return text[:line_end] + start + text[line_end:]

@@ -11,14 +11,14 @@ from collections.abc import Callable
 from termkeep.host.interface import Asking, InputProbe, Modes, Process, Scene
 from termkeep.host.keeper.command import bare_python
 from termkeep.host.keeper.link import Message
-from termkeep.host.ports import listening_ports
 from termkeep.host.probe.guess import guess
+from termkeep.host.windows import wine
 from termkeep.host.windows.cmd_marks import CmdMarks
 from termkeep.host.windows.job import pids_in
 from termkeep.host.windows.loop import completed
+from termkeep.host.windows.ports import listening_ports
 from termkeep.host.windows.processes import describe, foreground_of, terminate
 from termkeep.host.windows.signals import EXIT_CODES, signal_name
-from termkeep.host.windows.wine import UNDER_WINE
 from termkeep.host.windows.writer import Writer
 
 if sys.platform != "win32":
@@ -122,7 +122,7 @@ class WindowsPty:
     def interrupt(self) -> None:
         self._writer.queue.clear()
         # Typed, it is a key to a program that reads keys, and it ends a read that is under way.
-        if UNDER_WINE:
+        if wine.UNDER_WINE:
             self._raise_event(_CTRL_C_EVENT)
         else:
             self.write(_CTRL_C)
@@ -142,7 +142,10 @@ class WindowsPty:
                     terminate(pid, EXIT_CODES[name])
 
     async def ports(self) -> list[int]:
-        return await asyncio.to_thread(listening_ports, self._pids())
+        pids = self._pids()
+        if self._marks.seen and pids == [self.pid]:
+            return []  # cmd alone
+        return await asyncio.to_thread(listening_ports, pids)
 
     def close(self) -> None:
         if not self._closed:
@@ -198,6 +201,9 @@ class WindowsPty:
         return job or [pid for pid in pids if pid == shell]
 
     def _raise_event(self, event: int) -> None:
+        if wine.UNDER_WINE:
+            wine.raise_event(event, {each.pid: each.argv[0] for each in self.foreground()})
+            return
         script = os.path.join(os.path.dirname(__file__), "raise_event.py")
         # The first program may have left; any other that is still attached will do.
         pids = [self.pid, *self._pids()[:64]]

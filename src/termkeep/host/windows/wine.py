@@ -7,17 +7,30 @@ import os
 import sys
 from collections.abc import Iterator
 
+from termkeep.host.windows import win32
+
 if sys.platform != "win32":
     raise ImportError("Windows only")
 
-# There a typed Ctrl-C closes the console, so it is sent as an event.
 UNDER_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 
-def creation_flags(program: str) -> int:
-    """Wine's cmd dies of Ctrl-C. This flag makes it deaf to that, and there not its children."""
-    is_cmd = os.path.basename(program).lower() == "cmd.exe"
-    return _winapi.CREATE_NEW_PROCESS_GROUP if UNDER_WINE and is_cmd else 0
+def raise_event(event: int, programs: dict[int, str]) -> None:
+    """Runs each one's handlers for Ctrl-C or Ctrl-Break, as its console would.
+
+    Wine's console closes on a typed Ctrl-C and has no Ctrl-Break, and its cmd dies of either.
+    """
+    routine = ctypes.cast(ctypes.WinDLL("kernelbase").CtrlRoutine, win32.POINTER)
+    for pid, program in programs.items():
+        if os.path.basename(program).lower() not in ("cmd", "cmd.exe"):
+            with contextlib.suppress(OSError):  # it has ended
+                handle = _winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, pid)
+                start = win32.kernel32.CreateRemoteThread
+                if thread := start(
+                    handle, None, win32.SIZE(0), routine, win32.SIZE(event), 0, None
+                ):
+                    _winapi.CloseHandle(thread)
+                _winapi.CloseHandle(handle)
 
 
 @contextlib.contextmanager
