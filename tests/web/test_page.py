@@ -129,22 +129,23 @@ def test_a_handoff_at_a_password_prompt(tk, open_dashboard):
 def test_a_reload_and_a_restart_in_mid_use(tk, open_dashboard):
     tk.run("main", "true")
     page = open_dashboard("main")
-    says(page, "Watching")
+    # On a slow machine the keyboard may go back to the agents in between.
+    connected = re.compile("You have the keyboard|Watching")
+    says(page, connected)
     page.keyboard.type("echo one")
     expect(rows(page)).to_contain_text("echo one")
     page.reload()
-    says(page, "You have the keyboard")
+    says(page, connected)
     page.keyboard.type(" two")
     expect(rows(page)).to_contain_text("echo one two")
 
     for end, word in ((tk.kill_daemon, "three"), (lambda: tk.cli("daemon", "restart"), "four")):
-        with page.expect_websocket(lambda socket: "/view/" in socket.url) as reopened:
+        with page.expect_websocket(lambda socket: "/view/" in socket.url):
             end()
             tk.status()
             with pytest.raises(Held):
                 tk.run("main", "true")
-        eventually(lambda: page.evaluate("1") and not reopened.value.is_closed())
-        says(page, "You have the keyboard")
+        says(page, connected)
         page.keyboard.type(f" {word}")
         expect(rows(page)).to_contain_text(word)
     page.keyboard.press("Enter")

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.web import eventually, follow, listed, open_socket
+from websockets.exceptions import ConnectionClosed
 
 from termkeep.api.errors import Held
 
@@ -52,6 +53,13 @@ def test_watching_changes_nothing_and_typing_takes_over(tk, watch):
     onlooker.close()
     person.until(lambda: person.status["keyboard"] == "agents")
     assert tk.run("main", "stty size").output == "40 120\n"
+
+    # A laptop that wakes up must not take the keyboard from agents that have gone on.
+    person.send("take", again=True)
+    person.socket.send("the end")
+    with pytest.raises(ConnectionClosed):
+        person.until(lambda: False)
+    assert not listed(tk, "main").held
 
 
 def test_a_query_gets_one_answer_however_many_watch(tk, watch):
@@ -109,6 +117,7 @@ def test_a_request_stands_after_a_timeout_and_a_crash(tk, watch):
     reply = tk.handoff("main", reason="Have a look", timeout=0)
     assert reply.why == "timeout" and f"termkeep attach {id}" in reply.notes[0]
     tk.kill_daemon()
+    tk.status()
     assert tk.wait(["main"], timeout=0).why == "timeout"
     person = watch(id)
     assert person.status["handoff"] == "Have a look"

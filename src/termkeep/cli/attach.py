@@ -90,7 +90,7 @@ class _Attachment:
     def _open(self) -> None:
         cols, rows = self._size = self._console.size()
         opening = {"terminal": self.status["id"], "cols": cols, "rows": rows, "held": self._holding}
-        self._send(opening | self._options)
+        self._send(opening | self._options | {"again": "keyboard" in self.status})
 
     def _pass_keys(self) -> None:
         while (keys := self._console.read()) is not None and not self._over:
@@ -108,7 +108,7 @@ class _Attachment:
         try:
             while self._draw():
                 with self._sending:
-                    self._connection.open(start=False)
+                    self._connection.open(start=False, patient=True)
                     self._open()
         except Unreachable:
             self.error = Unreachable("The daemon has gone.", "`termkeep list` shows what is left.")

@@ -43,7 +43,7 @@ class Size(_Frame):
 
 
 class Take(_Frame):
-    pass
+    again: bool = False  # after reconnecting, and so only if agents have not had it back since
 
 
 class Release(_Frame):
@@ -167,6 +167,8 @@ class Viewer(ABC):
             if not terminal.keyboard.holder and terminal.keyboard.request:
                 takeover.ask(self._registry, terminal, None)
             takeover.release(self._registry, terminal, self)
+            return
+        if isinstance(frame, Take) and frame.again and not terminal.keyboard.holder:
             return
         self.take()
         data = wire.to_bytes(frame.data) if isinstance(frame, Input) else b""

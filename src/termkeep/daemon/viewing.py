@@ -28,7 +28,8 @@ class Opening(Struct):
     read_only: bool = False
     detach_key: str = ""
     pid: int | None = None
-    held: bool = False  # it had the keyboard when its last link dropped
+    again: bool = False  # its last link dropped
+    held: bool = False  # while it had the keyboard
 
 
 async def serve(session: Session) -> None:
@@ -41,7 +42,9 @@ async def serve(session: Session) -> None:
         raise InvalidArgs(f"Bad frame: {error}.", "Use `termkeep attach`.") from None
     viewer = _Attached(session, channel, opening)
     # To attach to a terminal that asks for a person is to answer.
-    if viewer.writable and (opening.held or viewer.terminal.keyboard.request):
+    keyboard = viewer.terminal.keyboard
+    answers = keyboard.request and not opening.again
+    if viewer.writable and (answers or (opening.held and keyboard.holder)):
         viewer.take()
     await viewer.run()
 

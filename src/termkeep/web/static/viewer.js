@@ -98,7 +98,7 @@ export class Viewer extends EventTarget {
     this.#connection++;
     this.#sendSize();
     // After a reload or a restart of the daemon, whoever had the keyboard still has it.
-    if (sessionStorage.getItem(HELD) === this.id) this.take();
+    if (sessionStorage.getItem(HELD) === this.id) this.channel.send({ type: "take", again: true });
   }
 
   #sendSize() {
