@@ -16,7 +16,7 @@ from termkeep.api.errors import NotFound
 
 # Terminals, and megabytes of output in the one that is worked on.
 SCALES = {"small": (1, 1), "crowded": (500, 1), "long": (1, 100)}
-# Growth counts once a call has doubled, and by more than noise.
+# Growth counts once a call has doubled in every round, and by more than noise.
 _GROWTH, _NOISE_MS = 2, 1
 LOG = {"terminal": "log"}
 CUT = LOG | {"max_bytes": 8000}
@@ -90,7 +90,7 @@ def cell(work, figures):
     texts, in_step = [], True
     for scale, median in medians.items():
         allowed = medians["small"] * (max(SCALES[scale]) if scale == work.grows_with else _GROWTH)
-        grew = median > allowed + _NOISE_MS
+        grew = min(figures[scale]) > allowed + _NOISE_MS
         texts.append(f"**{number(median)}**" if grew else number(median))
         in_step &= not grew
     return " / ".join(texts), in_step

@@ -3,12 +3,10 @@
 from benchmarks import shells
 from benchmarks.results import OURS, Row
 
+_KEYS = {OURS: "run", "bare PTY": "bare", "hooks alone": "hooks"}
+
 
 def measure(random):
-    runs = [shells.measure() for _ in range(3)]
-    for shell in runs[0]:
-        figures = {
-            name: [run[shell][key] for run in runs]
-            for name, key in [(OURS, "run"), ("bare PTY", "bare"), ("hooks alone", "hooks")]
-        }
+    for shell, medians in shells.measure().items():
+        figures = {name: [medians[key]] for name, key in _KEYS.items()}
         yield Row(f"Python `run` of `echo hi` in {shell}", "ms", figures, 1, "gap", ["bare PTY"])
