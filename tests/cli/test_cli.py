@@ -167,3 +167,18 @@ def test_doctor(tk):
     (tk.user / ".bashrc").write_text("read -p 'Update? '\n")
     assert "start-up files" in tk.cli("doctor").stdout
     assert tk.list().terminals == []
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [([], "start\n10%\n90% failed\n"), (["--grep", "start|90% f"], "start\n90% failed\n")],
+)
+def test_follow_one_command_whose_line_comes_in_pieces(tk, options, expected):
+    os.mkfifo("go")
+    slowly = r"printf 'start\n10%%'; cat go; printf '\r90%%'; sleep .2; echo ' failed'"
+    tk.cli("run", "main", slowly, "--until", "10%", "--timeout", ".5e2")
+    follow = [TERMKEEP, "read", "main", "--follow", "--command", "-1", *options]
+    with subprocess.Popen(follow, stdout=subprocess.PIPE, text=True) as follower:
+        first = follower.stdout.readline()
+        Path("go").write_text("")
+        assert first + follower.stdout.read() == expected

@@ -100,3 +100,9 @@ def test_until_sees_changed_rows_and_not_the_old_screen(tk):
     tk.run("main", f"{draw}; sleep 100", until="ready")
     assert tk.send("main", "", until="ready").screen == "ready\nready again"
     assert tk.wait(["main"], until="ready", timeout=0.2).why == "timeout"
+
+
+def test_last_words_on_the_alternate_screen_are_shown(tk):
+    assert "fatal" in tk.run("main", r"printf '\033[?1049h'; echo fatal; false").screen
+    after = tk.run("main", "echo next")
+    assert (after.output, after.screen) == ("next\n", None)

@@ -1,8 +1,10 @@
 """`send` and `interrupt`: one call a step, with no patterns."""
 
+import os
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from support.programs import need
 
@@ -163,3 +165,47 @@ def test_interrupt_with_a_signal_sends_just_that(tk):
     tk.start("dev", "trap 'echo reloaded' HUP; echo up; while :; do sleep 0.05; done", until="up")
     assert tk.interrupt("dev", signal="hup").state == "running"
     assert tk.another("other").wait(["dev"], until="reloaded").why == "match"
+
+
+def test_a_late_password_is_refused_though_its_command_goes_on(tk):
+    os.mkfifo("go")
+    ask = "sh -c 'echo $$ > pid; stty -echo; printf Password:; read x'"
+    assert tk.run("main", f"{ask}; stty echo; echo gave up; cat go").input.kind == "password"
+    psutil.Process(int((tk.project / "pid").read_text())).kill()
+    tk.another("other").wait(["main"], until="gave up")
+    assert "gave up" in tk.read("main", since=0).output
+    with pytest.raises(Exited, match="password prompt"):
+        tk.send("main", "hunter2")
+
+
+def test_a_prompt_seen_on_the_screen_guards_too(tk):
+    tk.run("main", "read -s -p 'Password: ' x")
+    other = tk.another("other")
+    other.screen("main")
+    tk.interrupt("main")
+    other.read("main", tail=1)
+    with pytest.raises(Exited):
+        other.send("main", "hunter2")
+    assert other.send("main", "echo once").output == "once\n"
+
+
+def test_lines_that_a_program_leaves_do_not_reach_the_shell(tk):
+    tk.run("main", "read -p 'A? ' a; read -p 'B? ' b")
+    reply = tk.send("main", "1\n2\ntouch oops\ntouch oops")
+    assert (reply.why, reply.output, "2 lines" in reply.notes[0]) == ("done", "B? ", True)
+    assert tk.run("main", "echo $a$b; ls").output == "12\n"
+
+
+def test_an_answer_that_repeats_the_input_is_not_echo(tk):
+    tk.run("main", "stty -echo -icanon; cat")
+    assert tk.send("main", "hello").output == "hello\n"
+
+
+def test_interrupt_spares_a_repl_that_cannot_hear_it(tk):
+    tk.run("main", "python3 -q")
+    deaf = "import signal; _ = signal.signal(2, signal.SIG_IGN); print('de' + 'af'); open('go')"
+    os.mkfifo("go")
+    tk.send("main", deaf, until="deaf")
+    assert "KILL" in tk.interrupt("main").notes[0]
+    open("go", "w").close()
+    assert tk.wait(["main"]).input.prompt == ">>> "

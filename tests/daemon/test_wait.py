@@ -2,6 +2,7 @@
 
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 SERVER = (
     "python3 -c \"import socket, time; open('{0}').read();"
@@ -86,3 +87,16 @@ def test_a_pattern_that_was_printed_earlier_waits_for_the_next(tk):
     release("go")
     reply = tk.wait(until="passed\n")
     assert (reply.terminal, reply.why, reply.output) == ("tests", "match", "\n2 passed\n")
+
+
+def test_a_wait_on_all_takes_in_a_terminal_that_is_made_meanwhile(tk):
+    tk.run("idle", "true")
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(tk.wait, quiet=0.05)
+        assert tk.wait(timeout=0.3, quiet=0.05).why == "timeout"
+        tk.another("other").exec("exit 3")
+        assert waiting.result().exit_code == 3
+
+
+def test_a_condition_that_never_came_is_named(tk):
+    assert "before the pattern" in tk.run("main", "true", until="ready").notes[0]

@@ -217,6 +217,7 @@ async def test_a_client_carries_on_over_a_daemons_death(tk, mode):
         daemon = psutil.Process(tk.status()["pid"])
         daemon.kill()
         assert wait_gone([daemon])
+        await call("list")
         await call("run", terminal="other", command="echo resumed > go")
         status, output = await running
         assert status.startswith("[main: exit 0") and output == "resumed\nkept\n"

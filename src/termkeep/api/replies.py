@@ -60,6 +60,7 @@ class Reply(Struct, kw_only=True):
     omitted: Annotated[int, doc("Bytes of the log left out to keep within `max_bytes`.")]
     dropped: Annotated[int, doc("Bytes that retention or a full disk had already taken.")]
     unread: Annotated[bool, doc("There is other output that this reader has not had.")]
+    redrawn: Annotated[bool, doc("The output begins with a new state of the last line before it.")]
     gaps: Annotated[list[int], doc("Offsets at which a crash may have lost output.")]
     new: Annotated[bool, doc("This call started the terminal's shell or program.")]
     news: Annotated[list[str], doc("Other terminals of this `wait` that have news.")]

@@ -65,6 +65,8 @@ def _unstring(param: Param, value: Any) -> Any:
         value = json.loads(value) if value.startswith(('["', '[ "', "[]")) else [value]
     elif isinstance(value, str) and param.kind is dict:
         value = json.loads(value)
+    elif isinstance(value, str) and param.kind is float:
+        value = float(value)
     if param.kind is dict and isinstance(value, dict):
         return {key: _text(item) for key, item in value.items()}
     if param.kind is list and isinstance(value, list):

@@ -98,18 +98,23 @@ def _screen(connection: Connection, arguments: Json, as_json: bool) -> int:
 
 def _follow(connection: Connection, arguments: Json, as_json: bool) -> int:
     """After the first read it pages by offset, so that nothing is omitted however fast it comes."""
-    kept = {key: arguments[key] for key in ("raw", "grep", "context") if key in arguments}
+    page = {key: arguments[key] for key in ("raw", "grep", "context") if key in arguments}
     reply = connection.call("read", arguments)
+    page |= {"terminal": reply["id"], "max_bytes": MIB, "timeout": _FOLLOW_TIME}
+    if one_command := "command" in arguments:
+        page["command"] = reply["command"]
+    printed = ""
     while True:
         if as_json:
             console.write_json(reply)
-        else:
-            console.write(reply["output"])
-            if reply["dropped"]:
-                console.status(f"[{reply['dropped']} bytes are no longer kept]")
-        if reply["state"] == "exited" and not reply["more"]:
-            if not as_json:
-                console.status(present.status_line(reply), after=reply["output"])
+        elif reply["output"]:
+            if reply["redrawn"] and printed[-1:] not in ("", "\n"):
+                console.write("\r\x1b[K" if sys.stdout.isatty() else "\n")
+            console.write(printed := reply["output"])
+        if reply["dropped"]:
+            console.status(f"[{reply['dropped']} bytes are no longer kept]")
+        ended = reply["state"] == "exited" or (one_command and reply["exit_code"] is not None)
+        if ended and not reply["more"]:
+            console.status("" if as_json else present.status_line(reply), after=printed)
             return 0
-        page = {"terminal": reply["id"], "since": reply["offset"], "max_bytes": MIB}
-        reply = connection.call("read", page | kept | {"timeout": _FOLLOW_TIME})
+        reply = connection.call("read", page | {"since": reply["offset"]})

@@ -21,6 +21,7 @@ class Reader(Struct):
     position: int  # everything from here on is unread
     skipped: list[Range] = []  # and so are these, which lie before it
     saw: Front | None = None
+    saw_password: bool = False  # and it was at a password prompt
     # The events that it has been told of.
     told_end: int = -1  # the end offset of the latest finished command
     told_exit: int = 0  # the launch whose exit it knows

@@ -91,6 +91,8 @@ async def _launch(call: Call, terminal: Terminal, planned: Plan) -> None:
     terminal.adopt(pty)
     terminal.changed()
     registry.storage.flush()
+    for listener in tuple(registry.on_launch):
+        listener(terminal)
     logger.info("%s started as process %d", record.id, pty.pid)
     if key in registry.early_exits:
         registry.on_exit(key, registry.early_exits.pop(key))

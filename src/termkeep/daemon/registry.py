@@ -31,6 +31,7 @@ class Registry:
         self.terminals: dict[str, Terminal] = {}
         self.live: set[Terminal] = set()  # counts those that are starting, too
         self.listeners: Listeners = set()  # called when any terminal's state changes
+        self.on_launch: set[Callable[[Terminal], None]] = set()
         self.early_exits: dict[str, int] = {}  # reported before `spawn` returned
         self.output_allowance = 0
         self.on_allowance_spent: Callable[[], None] = lambda: None

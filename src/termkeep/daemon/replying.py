@@ -1,20 +1,23 @@
 """Making the reply, and noting what its reader has now had."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 
 from termkeep.api.replies import Highlight, Input, Reply, Why
 from termkeep.core.commands import Command
-from termkeep.core.readers import Range, Reader, row_hash, within, without
+from termkeep.core.readers import Front, Range, Reader, row_hash, within, without
 from termkeep.daemon.call import Call
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Watch
 from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking
+from termkeep.store.log import Log
 from termkeep.store.transcript import Excerpt
 
 _PAINT_SEARCH = 64 * 1024
+_REDRAW = re.compile(rb"[^\n]*?(?:\r[^\r\n]|\x1b\[1?G)")
 _INLINE = 32 * 1024  # more bytes than this are rendered off the loop
 _CERTAINLY_TEXT = 16 * 1024
 _REDRAW_PAUSE, _REDRAW_TIME, _SYNCHRONIZED_TIME = 0.015, 0.15, 1.0
@@ -75,6 +78,11 @@ def painting_since(terminal: Terminal, asked: Input | None) -> int | None:
     return None
 
 
+def redraws(log: Log, start: int, stop: int) -> bool:
+    """Whether this range begins by going back over an unfinished line."""
+    return start > 0 and bool(_REDRAW.match(log.read(start - 1, min(stop, start + 256))))
+
+
 def describe_input(terminal: Terminal, asking: Asking | None) -> Input | None:
     if not asking:
         return None
@@ -90,6 +98,8 @@ async def reply_to_wait(call: Call, watch: Watch, why: Why | None, max_bytes: in
     terminal = watch.terminal
     if why not in ("done", "exit"):
         await settle(terminal)
+    elif why == "done" and watch.conditions.exact:
+        call.notes.append("it ended before the pattern or the port came")
     reply = await status(call, terminal, why, watch.command, watch.asking)
     return await deliver(call, terminal, reply, watch.ranges(), max_bytes)
 
@@ -125,6 +135,7 @@ async def deliver(
             reader.mark_read(start, stop)
         if reader.skipped and not has_text(terminal, reader.skipped[-1:]):
             reader.skipped.pop()
+    reply.redrawn = not raw and redraws(terminal.log, first, shown[0][1] if shown else 0)
     reply.offset = ranges[-1][1] if ranges else reply.offset
     return finish(call, terminal, reply, excerpt, ranges, told=not peek)
 
@@ -150,6 +161,7 @@ async def status(
     why: Why | None,
     command: Command | None = None,
     asking: Asking | None = None,
+    glance: bool = False,
 ) -> Reply:
     """A reply with no output yet."""
     ports = await terminal.pty.ports() if terminal.pty else []
@@ -166,8 +178,12 @@ async def status(
         call.notes.append("the inner shell has ended")
     asked = describe_input(terminal, asking)
     full_screen = terminal.full_screen or painting_since(terminal, asked) is not None
+    if why == "done" and command and terminal.live and terminal.output.screen.alternate:
+        # It may have died on the alternate screen, and said why there.
+        span = command.span(terminal.log.end)
+        full_screen = bool(without([span], terminal.output.transcript.visible([span])))
     selects = terminal.live and (full_screen or (asked and asked.kind == "keys"))
-    call.reader(terminal).saw = terminal.front
+    note_seen(call, terminal, asking, glance)
     return Reply(
         terminal=record.name,
         id=record.id,
@@ -189,11 +205,22 @@ async def status(
         omitted=0,
         dropped=0,
         unread=False,
+        redrawn=False,
         gaps=[],
         new=call.new,
         news=call.news,
         notes=call.notes,
     )
+
+
+def note_seen(call: Call, terminal: Terminal, asking: Asking | None, glance: bool) -> None:
+    """A `glance`, such as `read --follow` on the side, never takes away a reader's guard."""
+    reader, front = call.reader(terminal), terminal.front
+    password, saw = bool(asking and asking.kind == "password"), reader.saw
+    if not glance:
+        reader.saw, reader.saw_password = front, password
+    elif front and saw in (None, front, Front(front.launch, front.shell, None)):
+        reader.saw, reader.saw_password = front, password or reader.saw_password
 
 
 def _note_told(terminal: Terminal, reader: Reader, reply: Reply) -> None:

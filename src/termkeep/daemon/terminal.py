@@ -49,6 +49,7 @@ class Terminal:
         self.last_input = 0.0
         self.input_offset = 0
         self.removed = False
+        self.repl: Front | None = None  # the last command that edited a line for `send`
         self.recovering = False  # a crash may have left its shell's phase out of date
         self.entering: asyncio.Task[bool] | None = None  # hooks an inner shell
         self.turn = asyncio.Lock()  # the queue of `run` calls

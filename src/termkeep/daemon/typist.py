@@ -19,6 +19,9 @@ _DRAW_TIME = 2.0
 # Programs tell a typed Enter from a pasted one, and Esc from Alt, by a pause before the next byte.
 _PAUSE = 0.05
 _LONG_LINE = 100
+_MAX_ANSWERS = 100
+_NEXT_QUESTION_TIME = 2.0
+_LINE_END = re.compile(r"\r\n?")
 _PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
 
 
@@ -26,13 +29,19 @@ class Typist:
     """One `send`. It stops typing if what it is typing into ends."""
 
     def __init__(self, terminal: Terminal, who: str, deadline: float) -> None:
-        self.asked: Asking | None = terminal.asking(at_prompt=True)
-        self._password = bool(self.asked and self.asked.kind == "password")
+        self.untyped = 0  # lines that were left out because their program had ended
         self._terminal = terminal
         self._who = who
         self._deadline = deadline
         self._patience = min(deadline, time.monotonic() + _DRAW_TIME)
         self._front = terminal.front
+        self._look(terminal.asking(at_prompt=True))
+
+    def _look(self, asked: Asking | None) -> None:
+        """Take note of the question that the next text answers."""
+        terminal = self._terminal
+        self.asked = asked
+        self._password = bool(asked and asked.kind == "password")
         self._prompt = terminal.output.screen.before_cursor()
         modes = terminal.pty.modes() if terminal.pty else None
         self._canonical = bool(modes and modes.canonical)
@@ -46,11 +55,39 @@ class Typist:
                 f"The program in {terminal.name} is not reading what was sent before.",
                 "`wait` for it, or `interrupt` it, which drops that input.",
             )
-        lines = re.sub(r"\r\n?", "\n", text)
+        lines = _LINE_END.sub("\n", text)
         if paste is None:
             # Line editors redraw for every key, which takes seconds on a long line.
             paste = "\n" in lines or (len(lines) > _LONG_LINE and not terminal.full_screen)
-        if pasted := paste and screen.bracketed_paste:
+        pasted = paste and screen.bracketed_paste
+        if not pasted and self._answers_questions(lines):
+            *answers, last = lines.split("\n")
+            for number, answer in enumerate(answers, 1):
+                await self._piece(answer, False, True)
+                asked = await self.taken(
+                    min(_NEXT_QUESTION_TIME, self._deadline - time.monotonic())
+                )
+                if not self._still_there():
+                    self.untyped = len(answers) - number + bool(last)
+                    return
+                self._look(asked)
+                if not asked:
+                    last = "\n".join([*answers[number:], last])
+                    break
+            text = last
+        if text or enter:
+            await self._piece(text, pasted, enter)
+
+    def _answers_questions(self, lines: str) -> bool:
+        """Then each line waits for its question, as those that a program leaves go to the shell."""
+        asked, terminal = self.asked, self._terminal
+        asks = asked and asked.certain and terminal.shell.command and not terminal.full_screen
+        return bool(asks) and 0 < lines.count("\n") < _MAX_ANSWERS
+
+    async def _piece(self, text: str, pasted: bool, enter: bool) -> None:
+        terminal, screen = self._terminal, self._terminal.output.screen
+        lines = _LINE_END.sub("\n", text)
+        if pasted:
             # A REPL takes Enter after an indented line as a wish to add another.
             block = enter and not terminal.full_screen and re.search(r"\n[ \t].*\Z", lines)
             data = screen.encode_paste(lines + "\n" if block else lines)
@@ -102,7 +139,9 @@ class Typist:
         terminal = self._terminal
         if self._password or terminal.shell.phase == "ready" or terminal.full_screen:
             return
-        if self._kernel_echoes or not self._canonical:
+        # With no prompt there is no line editor, and what repeats the input is an answer.
+        may_edit = not self._canonical and (self._prompt or not (self.asked and self.asked.certain))
+        if self._kernel_echoes or may_edit:
             terminal.output.echoes.expect(terminal.log.end, text, self._prompt, self._kernel_echoes)
 
     async def _enter_after(self, text: str, start: int, pasted: bool) -> None:
@@ -112,9 +151,10 @@ class Typist:
         last_line = squeeze(text.rpartition("\n")[2])[-20:]
         drawn = terminal.log.end > start and (pasted or line.endswith(last_line))
         kinds = {one.kind for one in (asking, self.asked) if one}
-        if asking and "line" in kinds and drawn and not terminal.full_screen:
+        if asking and "line" in kinds and drawn and self._prompt and not terminal.full_screen:
             if self.asked and (pasted or "\n" not in text) and terminal.shell.phase == "running":
                 terminal.output.echoes.confirm(start, terminal.log.end, text)
+                terminal.repl = self._front
         else:
             await asyncio.sleep(_PAUSE)
             terminal.drain()

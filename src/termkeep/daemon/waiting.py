@@ -7,7 +7,7 @@ they are probed, less often the longer a terminal has been quiet, and only while
 import asyncio
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from termkeep.api.operations import WithConditions
@@ -38,8 +38,13 @@ class Conditions:
         until = None if operation.until is None else Pattern(operation.until)
         return cls(until, operation.port, operation.quiet)
 
+    @property
+    def exact(self) -> bool:
+        """The caller knows what will happen, so a guess must not end the wait."""
+        return self.until is not None or self.port is not None
+
     def __bool__(self) -> bool:
-        return self.until is not None or self.port is not None or self.quiet is not None
+        return self.exact or self.quiet is not None
 
 
 class Watch:
@@ -81,7 +86,7 @@ class Watch:
             return why
         if await self._port_opened():
             return "port"
-        return await self._asks() or self._is_quiet()
+        return await self._asks() or self.is_quiet()
 
     def ended(self) -> Why | None:
         terminal = self.terminal
@@ -143,13 +148,12 @@ class Watch:
             return "shell"
         if mimics_shell(terminal, asking):
             return None
-        exact = self.conditions.until is not None or self.conditions.port is not None
-        if (exact and not asking.certain) or not self.is_news(asking):
+        if (self.conditions.exact and not asking.certain) or not self.is_news(asking):
             return None
         self.asking = asking
         return "input"
 
-    def _is_quiet(self) -> Why | None:
+    def is_quiet(self) -> Why | None:
         if self.conditions.quiet is None:
             return None
         at = max(self._began, self.terminal.output.last_time) + self.conditions.quiet
@@ -162,10 +166,12 @@ async def wait(watch: Watch, deadline: float) -> Why:
     return found[1] if found else "timeout"
 
 
-async def first_of(watches: Sequence[Watch], deadline: float) -> tuple[Watch, Why] | None:
-    """The first of these whose wait ends in time."""
-    pause = _PAUSE_PER_TERMINAL * (len(watches) - 1)
-    with Waker(*(watch.terminal.listeners for watch in watches)) as waker:
+async def first_of(
+    watches: list[Watch], deadline: float, waker: Waker | None = None
+) -> tuple[Watch, Why] | None:
+    """The first of these whose wait ends in time. Whoever owns `waker` may add to them."""
+    with waker or Waker() as waker:
+        waker.listen(*(watch.terminal.listeners for watch in watches))
         while True:
             last_round = time.monotonic() >= deadline
             for watch in watches:
@@ -174,7 +180,7 @@ async def first_of(watches: Sequence[Watch], deadline: float) -> tuple[Watch, Wh
             if last_round:
                 return None
             due = min(watch.due for watch in watches)
-            if pause > 0.02:
+            if (pause := _PAUSE_PER_TERMINAL * len(watches)) > 0.02:
                 await asyncio.sleep(min(pause, deadline - time.monotonic()))
             if due:
                 await waker.sleep(min(due, deadline))

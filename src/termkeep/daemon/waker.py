@@ -11,18 +11,22 @@ class Waker:
     """While open, remembers every change, so that none slips in between a check and a sleep."""
 
     def __init__(self, *sources: Listeners) -> None:
-        self._sources = sources
+        self._sources: list[Listeners] = []
+        self.listen(*sources)
         self._woken = False
         self._sleeper: asyncio.Future[None] | None = None
 
     def __enter__(self) -> "Waker":
-        for listeners in self._sources:
-            listeners.add(self.wake)
         return self
 
     def __exit__(self, *_: object) -> None:
         for listeners in self._sources:
             listeners.discard(self.wake)
+
+    def listen(self, *sources: Listeners) -> None:
+        self._sources += sources
+        for listeners in sources:
+            listeners.add(self.wake)
 
     def wake(self) -> None:
         self._woken = True

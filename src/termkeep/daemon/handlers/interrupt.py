@@ -36,12 +36,16 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
     why = await _step(watch)
     if why == "timeout" and behind_relay(terminal):
         call.notes.append("only Ctrl-C was sent, as the job is behind a relay")
-    elif watch.command:
+    elif why == "timeout" and terminal.repl == terminal.front:
+        call.notes.append("only Ctrl-C was sent, to keep the REPL's state; signal KILL ends it")
+    elif why == "timeout" and watch.command:
         for name in _ESCALATION:
-            if why != "timeout":
-                break
             _signal(terminal, name, spare_shell=True)
-            why = await _step(watch)
+            if (why := await _step(watch)) != "timeout":
+                call.notes.append(f"it ignored Ctrl-C and got {name}")
+                break
+        else:
+            call.notes.append("the shell itself ignores Ctrl-C; `stop` ends it")
     return await reply_to_wait(call, watch, why, None)
 
 

@@ -7,8 +7,11 @@ from termkeep.api.operations import Read
 from termkeep.api.replies import Reply
 from termkeep.core.patterns import Pattern
 from termkeep.daemon.call import Call
-from termkeep.daemon.replying import deliver, finish, has_text, render, settle, status
+from termkeep.daemon.replying import deliver, finish, has_text, redraws, render, settle, status
 from termkeep.daemon.waker import until
+from termkeep.store.log import Log
+
+_LONGEST_LINE = 64 * 1024
 
 
 async def handle(call: Call, read: Read) -> Reply:
@@ -30,6 +33,8 @@ async def handle(call: Call, read: Read) -> Reply:
             if not terminal.live or (command and command.end is not None):
                 return True
             ranges = reader.unread(log.end) if read.since is None else [(read.since, log.end)]
+            if pattern:
+                return _line_start(log, ranges[0][0], log.end) > ranges[0][0]
             if read.raw or terminal.full_screen:
                 return any(start < stop for start, stop in ranges)
             return has_text(terminal, ranges)
@@ -37,8 +42,10 @@ async def handle(call: Call, read: Read) -> Reply:
         await until(terminal.listeners, arrived, call.deadline(read.timeout))
     terminal.drain()
     await settle(terminal)
-    reply = await status(call, terminal, None, command or terminal.ledger.latest)
-    if not looks_back and read.since is None:
+    plain = not looks_back and read.since is None
+    about = command or terminal.ledger.latest
+    reply = await status(call, terminal, None, about, glance=read.peek or not plain)
+    if plain:
         ranges = reader.unread(log.end)
         return await deliver(call, terminal, reply, ranges, read.max_bytes, read.raw, read.peek)
 
@@ -47,7 +54,10 @@ async def handle(call: Call, read: Read) -> Reply:
     final = not terminal.live or bool(command and command.end is not None)
     transcript, budget = terminal.output.transcript, call.max_bytes(read.max_bytes)
     size = stop - start
+    # A search goes on from the start of an unfinished line, which may yet come to match.
+    resume = stop if final or not pattern else _line_start(log, start, stop)
     if pattern:
+        stop = stop if read.since is None else resume
         view = partial(transcript.grep, pattern, read.context, start, stop, budget)
     elif read.tail is not None:
         view = partial(transcript.tail, read.tail, start, stop, budget, raw=read.raw)
@@ -58,7 +68,14 @@ async def handle(call: Call, read: Read) -> Reply:
         whole = [(start, stop)]
         view = partial(transcript.excerpt, whole, budget, raw=read.raw, final=final, floor=start)
     excerpt = await render(call, size, view)
-    reply.offset = excerpt.end
+    reply.offset = min(excerpt.end, resume)
+    reply.redrawn = not (pattern or read.raw) and redraws(log, start, excerpt.end)
     if command:
         reply.exit_code = command.exit_code
     return finish(call, terminal, reply, excerpt, [(start, excerpt.end)], told=False)
+
+
+def _line_start(log: Log, start: int, stop: int) -> int:
+    """Where the last line of this range begins."""
+    start = max(start, stop - _LONGEST_LINE)
+    return start + log.read(start, stop).rfind(b"\n") + 1

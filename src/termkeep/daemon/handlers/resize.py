@@ -13,4 +13,4 @@ async def handle(call: Call, resize: Resize) -> Reply:
     check_live(terminal)
     terminal.resize(resize.cols, resize.rows)
     await settle(terminal)
-    return await status(call, terminal, None)
+    return await status(call, terminal, None, glance=True)

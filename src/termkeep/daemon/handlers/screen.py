@@ -8,7 +8,7 @@ from termkeep.api.operations import Screen
 from termkeep.api.replies import ScreenReply
 from termkeep.core.readers import row_hash
 from termkeep.daemon.call import Call
-from termkeep.daemon.replying import highlights, settle
+from termkeep.daemon.replying import highlights, note_seen, settle
 
 
 async def handle(call: Call, operation: Screen) -> ScreenReply:
@@ -29,6 +29,8 @@ async def handle(call: Call, operation: Screen) -> ScreenReply:
         path=None,
     )
     call.reader(terminal).told_rows = [row_hash(row) for row in screen.text().split("\n")]
+    note_seen(call, terminal, terminal.asking(), glance=True)
+    terminal.ledger.save_reader(call.caller.reader)
     png = None
     if operation.format == "png":
         cells = screen.cells()

@@ -2,7 +2,7 @@
 
 import time
 
-from termkeep.api.errors import InvalidArgs, TooLarge
+from termkeep.api.errors import Exited, InvalidArgs, TooLarge
 from termkeep.api.limits import MAX_INPUT, MIB
 from termkeep.api.operations import Send
 from termkeep.api.replies import Reply, Why
@@ -40,10 +40,18 @@ async def handle(call: Call, send: Send) -> Reply:
     async with terminal.typing:
         await _let_shell_catch_up(terminal)
         terminal.check_free(call.caller)
+        reader = call.reader(terminal)
+        saw_password, reader.saw_password = reader.saw_password, False
         check_still_there(call, terminal, program=True)
         check_live(terminal)
         typist = Typist(terminal, call.caller.who, deadline)
-        if secret is not None and not (typist.asked and typist.asked.kind == "password"):
+        at_password = bool(typist.asked and typist.asked.kind == "password")
+        if saw_password and not at_password and (send.text or secret):
+            raise Exited(
+                f"The password prompt in {terminal.name} has gone. Nothing was typed.",
+                "`read` or `screen` shows what happened.",
+            )
+        if secret is not None and not at_password:
             raise InvalidArgs(
                 f"{terminal.name} is not at a password prompt, so the secret was not typed.",
                 "`wait` for the prompt, or pass the secret in `env` as secret:NAME.",
@@ -54,6 +62,8 @@ async def handle(call: Call, send: Send) -> Reply:
         watch.typed = send.text or ""
         # Half a line, or text without its Enter, would be worse than all of it.
         await call.daemon.finish(_type(terminal, typist, send, secret, keys, mouse))
+    if typist.untyped:
+        call.notes.append(f"the program ended first, so {typist.untyped} lines were not typed")
     return await reply_to_wait(call, watch, await wait(watch, deadline), send.max_bytes)
 
 

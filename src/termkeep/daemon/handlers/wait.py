@@ -1,5 +1,7 @@
 """`wait`: on one terminal until it needs the caller, on several for the first with news."""
 
+import time
+
 from termkeep.api.errors import NotFound
 from termkeep.api.operations import Wait
 from termkeep.api.replies import Reply, Why
@@ -9,8 +11,10 @@ from termkeep.daemon.call import Call
 from termkeep.daemon.replying import has_text, reply_to_wait
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions, Watch, first_of, wait
-from termkeep.daemon.waker import until
+from termkeep.daemon.waker import Waker, until
 from termkeep.host.interface import Asking
+
+_IDLE_PAUSE = 0.1
 
 
 async def handle(call: Call, operation: Wait) -> Reply:
@@ -23,10 +27,23 @@ async def handle(call: Call, operation: Wait) -> Reply:
         raise NotFound("This workspace has no terminal to wait for.", "`run` or `start` makes one.")
     if not named:
         terminals = [terminal for terminal in terminals if _concerns(call, terminal)] or terminals
-    watches = [_News(call, terminal, conditions) for terminal in terminals]
+    watches: list[Watch] = [_News(call, terminal, conditions) for terminal in terminals]
     if not any(terminal.live for terminal in terminals):
         deadline = 0
-    found = await first_of(watches, deadline)
+    waker = Waker()
+
+    def join(terminal: Terminal) -> None:
+        if not named and terminal.record.workspace == call.caller.workspace:
+            if all(watch.terminal is not terminal for watch in watches):
+                watches.append(_News(call, terminal, conditions))
+                waker.listen(terminal.listeners)
+            waker.wake()
+
+    call.registry.on_launch.add(join)
+    try:
+        found = await first_of(watches, deadline, waker)
+    finally:
+        call.registry.on_launch.discard(join)
     unread = [watch for watch in watches if has_text(watch.terminal, watch.ranges())]
     live = [watch for watch in watches if watch.terminal.live]
     first, why = found or ((unread or live or watches)[0], "timeout")
@@ -101,6 +118,13 @@ class _News(_Unread):
         if not terminal.live and reader.told_exit != terminal.record.launch:
             return "exit"
         return "handback" if self._requested and terminal.keyboard.request is None else None
+
+    def is_quiet(self) -> Why | None:
+        quiet = super().is_quiet()
+        if quiet and not has_text(self.terminal, self.ranges()):
+            self.due = time.monotonic() + _IDLE_PAUSE
+            return None
+        return quiet
 
     def is_news(self, asking: Asking) -> bool:
         told = (self.reader.told_input, self.reader.told_prompt)
