@@ -109,3 +109,20 @@ def test_every_terminal_fits_under_a_default_descriptor_limit(tk, limit):
     tk.kill_daemon()
     for name in ("0", "255", "511"):
         assert tk.send(name, "hello", until="hello").output.startswith("hello")
+
+
+def test_a_huge_colourful_screen_keeps_its_output_and_its_text(tk, daemon):
+    cell = r"f'\033[38;5;{(r + c) % 256};48;5;{c % 256}m{r % 10}'"
+    (tk.project / "heat.py").write_text(
+        f"for r in range(600): print(''.join({cell} for c in range(1000)))"
+    )
+    reply = tk.start("heat", "python3 heat.py", cols=1000, rows=500, quiet=100, timeout=100)
+    assert (reply.why, reply.dropped, reply.output.count("\n")) == ("exit", 0, 600)
+    before = tk.screen("heat").text
+    assert tk.cli("daemon", "restart").returncode == 0
+    assert tk.screen("heat").text == before
+
+
+def test_many_keys_for_a_program_that_reads_none_end_at_the_timeout(tk):
+    tk.run("main", "echo busy; sleep 100", until="busy")
+    assert tk.send("main", keys=["Down"] * 10, repeat=1000).why == "quiet"

@@ -269,3 +269,12 @@ def test_a_full_disk_keeps_terminals_running(tk):
     restart(tk)
     assert [one.exit_code for one in tk.history("main").commands] == [0, 0, 3, 0]
     assert [tk.read("main", command=n).output for n in (1, 4)] == ["before\n", "after\n"]
+
+
+def test_input_that_a_crash_took_is_reported_once(tk):
+    tk.run("main", "echo busy; sleep 100", until="busy")
+    assert "yet to read" in tk.send("main", "line\n" * 100_000, timeout=0.1).notes[0]
+    tk.run("other", "true")
+    tk.kill_daemon()
+    assert "lost input" in tk.read("main").notes[0]
+    assert tk.read("main").notes == []

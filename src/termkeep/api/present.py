@@ -31,6 +31,8 @@ def status_line(reply: Json, known_cwd: str | None = None, offset: bool = False)
         parts.append(f"more: read since={reply['offset']}")
     elif offset:
         parts.append(f"offset {reply['offset']}")
+    if reply["omitted"] and "bytes omitted" not in reply["output"]:
+        parts.append(f"{reply['omitted']} bytes omitted")
     if reply["dropped"]:
         parts.append(f"{reply['dropped']} earlier bytes are no longer kept")
     if reply["gaps"]:

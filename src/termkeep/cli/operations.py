@@ -98,7 +98,7 @@ def _screen(connection: Connection, arguments: Json, as_json: bool) -> int:
 
 def _follow(connection: Connection, arguments: Json, as_json: bool) -> int:
     """After the first read it pages by offset, so that nothing is omitted however fast it comes."""
-    page = {key: arguments[key] for key in ("raw", "grep", "context") if key in arguments}
+    page: Json = {key: arguments[key] for key in ("raw", "grep", "context") if key in arguments}
     reply = connection.call("read", arguments)
     page |= {"terminal": reply["id"], "max_bytes": MIB, "timeout": _FOLLOW_TIME}
     if one_command := "command" in arguments:

@@ -8,7 +8,6 @@ from termkeep.api.errors import InvalidArgs, SpawnFailed
 from termkeep.daemon.caller import Caller
 from termkeep.host import system
 
-_PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "PSQL_PAGER", "GH_PAGER", "AWS_PAGER")
 # Besides the token, these describe the terminal that the client runs in, which this one is not.
 _WITHHELD = {
     *("TERMKEEP_TOKEN", "COLUMNS", "LINES", "TERMCAP", "TMUX", "TMUX_PANE", "STY", "WINDOW"),
@@ -42,7 +41,7 @@ async def environment(caller: Caller, extra: dict[str, str], cwd: str) -> dict[s
         paths = ((await login_environment(env)).get("PATH", ""), env.get("PATH", ""))
         folders = (folder for path in paths for folder in path.split(os.pathsep) if folder)
         env["PATH"] = os.pathsep.join(dict.fromkeys(folders))
-    env |= system.utf8_locale(env) | dict.fromkeys(_PAGERS, "cat")
+    env |= system.terminal_variables(env)
     return env | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": cwd} | extra
 
 

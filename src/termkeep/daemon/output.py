@@ -12,6 +12,7 @@ from termkeep.store.records import TerminalRecord
 from termkeep.store.transcript import Transcript
 
 _REPLAY_STEP = 1024 * 1024
+_STYLED_CELLS, _STYLED_TIME, _PLAIN_TIME = 20_000, 0.015, 30.0
 
 
 class Output:
@@ -24,6 +25,7 @@ class Output:
         self.viewers: set[Callable[[bytes], None]] = set()
         self.last_time = time.monotonic()
         self._screen: Screen | None = None
+        self._plain_until = 0.0
         self._scanner = Scanner(record.nonce, record.scanned)
 
     @property
@@ -88,4 +90,10 @@ class Output:
             viewer(data)
 
     def _checkpoint(self) -> tuple[int, int, bytes]:
-        return self.screen.cols, self.screen.rows, self.screen.snapshot(checkpoint=True)
+        """Colours are left out where reading them would hold up the other terminals."""
+        screen, began = self.screen, time.thread_time()
+        styled = screen.cols * screen.rows <= _STYLED_CELLS and time.monotonic() > self._plain_until
+        snapshot = screen.snapshot(checkpoint=True, styled=styled)
+        if time.thread_time() - began > _STYLED_TIME:
+            self._plain_until = time.monotonic() + _PLAIN_TIME
+        return screen.cols, screen.rows, snapshot

@@ -20,6 +20,8 @@ def recover(registry: Registry) -> None:
     for record in sorted(storage.database.terminals(), key=lambda record: record.started):
         terminal = registry.add(record)
         pty = ptys.pop(terminal.key(record.launch), None)
+        if record.input_queued:
+            record.input_queued, record.input_lost = False, True
         if terminal.live:
             registry.live.add(terminal)
             for event in terminal.output.missed_events():

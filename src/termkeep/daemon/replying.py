@@ -18,6 +18,7 @@ from termkeep.store.transcript import Excerpt
 
 _PAINT_SEARCH = 64 * 1024
 _REDRAW = re.compile(rb"[^\n]*?(?:\r[^\r\n]|\x1b\[1?G)")
+_SCREEN_ROOM = 16_000  # whatever max_bytes says, as half a screen is of little use
 _INLINE = 32 * 1024  # more bytes than this are rendered off the loop
 _CERTAINLY_TEXT = 16 * 1024
 _REDRAW_PAUSE, _REDRAW_TIME, _SYNCHRONIZED_TIME = 0.015, 0.15, 1.0
@@ -74,7 +75,9 @@ def painting_since(terminal: Terminal, asked: Input | None) -> int | None:
     for since in (max(start, stop - _PAINT_SEARCH), start):
         found = terminal.log.read(since, min(stop, since + _PAINT_SEARCH)).rfind(b"\x1b[?1h")
         if found >= 0:
-            return since + found
+            # PowerShell switches them after every program that it runs, and paints nothing.
+            drawn = terminal.log.read(since + found, min(stop, since + found + _PAINT_SEARCH))
+            return since + found if asked or re.search(rb"\x1b\[[\d;]*H", drawn) else None
     return None
 
 
@@ -129,6 +132,9 @@ async def deliver(
             shown, budget, raw=raw, final=final, floor=floor
         ),
     )
+    if reply.screen and len(reply.screen) > (room := max(budget, _SCREEN_ROOM)):
+        reply.screen = reply.screen[:room]
+        call.notes.append("the screen is cut short; `screen` has all of it")
     reader = call.reader(terminal)
     if not peek:
         for start, stop in ranges:
@@ -184,6 +190,12 @@ async def status(
         full_screen = bool(without([span], terminal.output.transcript.visible([span])))
     selects = terminal.live and (full_screen or (asked and asked.kind == "keys"))
     note_seen(call, terminal, asking, glance)
+    if record.input_lost:
+        record.input_lost = False
+        call.notes.append("a restart of the daemon lost input that the program had not yet read")
+        terminal.ledger.save()
+    elif terminal.pty and terminal.pty.unwritten:
+        call.notes.append(f"the program has yet to read {terminal.pty.unwritten} bytes of input")
     return Reply(
         terminal=record.name,
         id=record.id,

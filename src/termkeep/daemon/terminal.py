@@ -1,6 +1,7 @@
 """One terminal: its PTY's traffic, and the state that follows from it."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from termkeep.daemon.caller import Caller
 from termkeep.daemon.keyboard import Keyboard
 from termkeep.daemon.ledger import Ledger
 from termkeep.daemon.output import Output
+from termkeep.daemon.pace import FLOOD_NOTICE, Pace
 from termkeep.daemon.waker import Listeners
 from termkeep.host.interface import Asking, Pty, Scene
 from termkeep.store.flight import Flight
@@ -26,9 +28,8 @@ if TYPE_CHECKING:
 _MASK_DELAY = 0.02  # how long output that may begin a secret is held back
 _ECHO_TIME = 0.15  # how long after a key at a prompt output counts as its echo
 _MAX_UNWRITTEN_ANSWERS = 64 * 1024
-_DRAIN_BATCHES = 16  # more than a PTY holds; a background flood never ends
-# After this many batches with no pause between them, waiters hear of output on a timer.
-_BURST, _BURST_PAUSE = 32, 0.005
+_PTY_BYTES = 128 * 1024  # more than a PTY holds; a flood never runs dry
+_DRAIN_TIME = 0.01
 # How long a shell must be silent before a blocked read counts as a question and not as its own.
 _GRACE = {"entered": 0.25, "prompting": 1.0, "submitted": 1.0}
 
@@ -58,7 +59,8 @@ class Terminal:
         self._registry = registry
         self._masker = Masker()
         self._label = Flight.label(record.id)
-        self._burst = 0
+        self._pace = Pace()
+        self._emptying: asyncio.Task[None] | None = None
         self._timers: dict[Callable[[], None], asyncio.TimerHandle] = {}
 
     @property
@@ -115,7 +117,7 @@ class Terminal:
             if not (self.live and self.pty) or self.pty.unwritten:
                 return None
             phase, quiet = self.shell.phase, self.quiet
-            least = max(_GRACE.get(phase, 0), _BURST_PAUSE / 2 if self._burst > _BURST else 0)
+            least = max(_GRACE.get(phase, 0), self._pace.patience)
             if self.recovering and phase in _GRACE:
                 return None
             if quiet < least or (phase == "ready" and not at_prompt):
@@ -137,7 +139,7 @@ class Terminal:
 
     def release(self) -> None:
         """Close the PTY, with all its output taken."""
-        self.drain()
+        self.drain(math.inf)
         if pty := self.pty:
             self.pty = None
             pty.close()
@@ -147,13 +149,17 @@ class Terminal:
         if self.pty:
             self.record.inputs += 1
             self.last_input, self.input_offset = time.monotonic(), self.log.end
-            self._burst = 0
+            self._pace.reset()
             self.log.note_input()
             self.pty.probe.typing()
             if data == b"\x03":
                 self.pty.interrupt()
             else:
                 self.pty.write(data)
+            if self.pty.unwritten and not self.record.input_queued:
+                self.record.input_queued = True
+                self.ledger.save()
+                self._emptying = asyncio.create_task(self._note_written(self.pty))
 
     def type(self, data: bytes, who: str) -> None:
         """Input from `send` or a person, which at a prompt may become a command."""
@@ -175,17 +181,18 @@ class Terminal:
             self._answer(report)
         self.changed()
 
-    def drain(self) -> None:
-        for _ in range(_DRAIN_BATCHES):
-            if not self._read():
-                return
+    def drain(self, seconds: float = _DRAIN_TIME) -> None:
+        """Take the output that is waiting in the PTY."""
+        enough, deadline = self.log.end + _PTY_BYTES, time.monotonic() + seconds
+        while self._read() and self.log.end < enough and time.monotonic() < deadline:
+            pass
 
     def flush_masked(self) -> None:
         if held := self._masker.flush():
             self._take(held)
 
     def exited(self, exit_code: int | None) -> None:
-        self.drain()
+        self.drain(math.inf)
         self.flush_masked()
         self.record.exited, self.record.exit_code = time.time(), exit_code
         self.payload = b""
@@ -204,7 +211,7 @@ class Terminal:
             return False
         flight = self._registry.storage.flight
         flight.begin(self._label)
-        data = self.pty.read()
+        data = self.pty.read(self._pace.batch)
         if data:
             self._take(self._masker.feed(data, self._registry.vault.secrets))
             if self._masker.holding:
@@ -218,10 +225,10 @@ class Terminal:
     def _take(self, data: bytes) -> None:
         if not data:
             return
-        before = self.output.last_time
+        began = time.thread_time()
         answers, events = self.output.take(data)
         self._answer(answers)
-        self._burst = self._burst + 1 if self.output.last_time - before < _BURST_PAUSE else 0
+        self._pace.took(len(data), time.thread_time() - began, self.output.last_time)
         self._registry.count_output(len(data))
         if self.live:
             for event in events:
@@ -231,10 +238,10 @@ class Terminal:
             self.stack.printed(self.log.end)
         if events:
             self.changed()
-        elif self._burst <= _BURST:
+        elif not self._pace.flooding:
             self._notify()
         elif self.listeners and self._notify not in self._timers:
-            self._later(_BURST_PAUSE, self._notify)
+            self._later(FLOOD_NOTICE, self._notify)
 
     def _on_mark(self, mark: Mark) -> None:
         self.output.echoes.forget()
@@ -255,6 +262,11 @@ class Terminal:
         if answers and self.pty and self.pty.unwritten < _MAX_UNWRITTEN_ANSWERS:
             self.pty.probe.typing()
             self.pty.write(answers)
+
+    async def _note_written(self, pty: Pty) -> None:
+        await pty.written()
+        self.record.input_queued = False
+        self.ledger.save()
 
     def _end_echo(self) -> None:
         if self.live and self.shell.phase in ("ready", "continuing"):

@@ -19,6 +19,7 @@ _DRAW_TIME = 2.0
 # Programs tell a typed Enter from a pasted one, and Esc from Alt, by a pause before the next byte.
 _PAUSE = 0.05
 _LONG_LINE = 100
+_UNASKED_KEYS = 20  # pressed singly for a program that may not be reading at all
 _MAX_ANSWERS = 100
 _NEXT_QUESTION_TIME = 2.0
 _LINE_END = re.compile(r"\r\n?")
@@ -108,8 +109,12 @@ class Typist:
         """Press keys one at a time, as many programs take one read for one key."""
         if _PLAIN_KEYS.fullmatch(typed := b"".join(keys)):
             self._expect_echo(to_text(typed).removesuffix("\r").replace("\r", "\n"))
+        deadline = max(self._deadline, time.monotonic() + _TAKE_TIME)
         for number, key in enumerate(keys, 1):
             if not self._still_there():
+                return
+            if time.monotonic() > deadline or (not self.asked and number > _UNASKED_KEYS):
+                self._terminal.type(b"".join(keys[number - 1 :]), self._who)
                 return
             self._terminal.type(key, self._who)
             if number < len(keys):

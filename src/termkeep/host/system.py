@@ -16,4 +16,3 @@ attach = link.attach
 on_terminate = loop.on_terminate
 run = loop.run
 signal_name = signals.signal_name
-utf8_locale = terminal_variables

@@ -20,6 +20,7 @@ TAIL_BYTES = 16 << 10
 FULL_DISK_TAIL_BYTES = 256 << 10
 BLOCK_BYTES = 256 << 10
 TIME_STEP = 0.02
+FLOOD_BYTES, RETRY_PAUSE = 256, 0.05
 
 
 class Resize(NamedTuple):
@@ -54,6 +55,7 @@ class Log:
         self._tail = (0, b"")  # the log's end, and the bytes just before it
         self._closed_size = 0  # of all segments but the last
         self._marker = 0
+        self._retry_at = 0.0
         self._time_noted = -math.inf
         self._input_noted = -1
 
@@ -92,7 +94,7 @@ class Log:
             return
         self._load()
         end, tail = self._tail
-        segment = self._segment_to_write()
+        segment = self._segment_to_write(len(data))
         if segment is not None:
             if (now := time.monotonic()) - self._time_noted >= TIME_STEP:
                 self._time_noted = now
@@ -271,7 +273,7 @@ class Log:
             sources.append((low, high, lambda a, b: tail[a - tail_start : b - tail_start]))
         return sources
 
-    def _segment_to_write(self) -> Segment | None:
+    def _segment_to_write(self, size: int = 0) -> Segment | None:
         if self._deleted:
             return None
         end, tail = self._tail
@@ -279,16 +281,22 @@ class Log:
         if last is not None and end - last.end > len(tail):
             last = None  # bytes were dropped after it, so it cannot go on
         if last is None or (last.end == end and self._is_full(last)):
-            return self._begin_segment(*self._checkpoint()) or last
+            # On a full disk, a flood would otherwise pay for a checkpoint with every read.
+            if size < FLOOD_BYTES or time.monotonic() > self._retry_at:
+                if segment := self._begin_segment(*self._checkpoint()):
+                    return segment
+                self._retry_at = time.monotonic() + RETRY_PAUSE
         return last
 
     def _is_full(self, segment: Segment) -> bool:
-        if segment.size < self._segment_bytes or segment.end == segment.start:
+        # However large its checkpoint is, most of a segment's share goes to output.
+        written = segment.end - segment.start
+        if segment.size < self._segment_bytes or written < self._segment_bytes // 2:
             return False
         # A checkpoint cannot hold half a sequence or character, so wait a little for its end.
         tail = self._tail[1]
         unfinished = unfinished_character(tail) or unfinished_sequence(tail)
-        return not unfinished or segment.size > self._segment_bytes * 5 // 4
+        return not unfinished or written > self._segment_bytes * 5 // 4
 
     def _begin_segment(self, cols: int, rows: int, snapshot: bytes) -> Segment | None:
         with suppress(OSError):

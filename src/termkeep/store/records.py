@@ -36,5 +36,7 @@ class TerminalRecord(Struct):
     exited: float | None = None
     exit_code: int | None = None
     inputs: int = 0  # how often it has been typed into, which tells one question from the next
+    input_queued: bool = False  # in the daemon's memory, as the program is not reading
+    input_lost: bool = False  # and no reply has said so yet
     stack: StackState = field(default_factory=StackState)
     scanned: int = 0  # the offset up to which `stack` has taken the log's marks into account

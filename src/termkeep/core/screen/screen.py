@@ -113,8 +113,10 @@ class Screen:
             if not wraps:
                 break
             first -= 1
-        *above, last = self._engine.rows(first, row + 1)
         stop = col + self._engine.wrap_pending()
+        if first == row and (line := self._engine.text(row).partition("\n")[0]).isascii():
+            return line.ljust(stop)[:stop]  # one column a character, so no need to read cells
+        *above, last = self._engine.rows(first, row + 1)
         return "".join(earlier.text() for earlier in above) + last.text(0, stop)
 
     def highlights(self) -> list[Highlight]:
@@ -137,14 +139,17 @@ class Screen:
         rows = tuple(self._engine.rows(0, self.rows))
         return Cells(rows, self._engine.theme(), self.cursor if self.cursor_visible else None)
 
-    def snapshot(self, scrollback: int = 0, *, checkpoint: bool = False) -> bytes:
+    def snapshot(
+        self, scrollback: int = 0, *, checkpoint: bool = False, styled: bool = True
+    ) -> bytes:
         """Bytes that rebuild this screen on a fresh terminal of the same size.
 
         If the output stopped inside a sequence they end with its start, so that the rest of the
         output can follow. A `checkpoint` is for a `Screen` only: it also has changed colours, and
-        the modes that make a terminal send reports.
+        the modes that make a terminal send reports. Without `styled` the text has no colours, and
+        costs next to nothing however many it had.
         """
-        out = take_snapshot(self._engine, self.cols, self.rows, -_top(scrollback))
+        out = take_snapshot(self._engine, self.cols, self.rows, -_top(scrollback), styled)
         if checkpoint:
             out += private_state(self._engine)
         return out.encode() + self._guard.unfinished

@@ -43,7 +43,7 @@ class _Cursor(NamedTuple):
         return f"{_PLAIN_PEN}{_mode(_ORIGIN, self.from_margins)}{position}{reprint}{self.pen}"
 
 
-def take_snapshot(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
+def take_snapshot(engine: Engine, cols: int, rows: int, scrollback: int, styled: bool) -> str:
     state = engine.state()
     cursor = _cursor(engine, state)
     out = [_mode(_GRAPHEMES, True)] if engine.mode(_GRAPHEMES) else []
@@ -51,13 +51,13 @@ def take_snapshot(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
         # Mode 47 switches screens and changes nothing else, but carries the cursor across.
         was_set = engine.mode(47)
         engine.write(b"\x1b[?47l")
-        beneath = _paint(engine, cols, rows, scrollback)
+        beneath = _paint(engine, cols, rows, scrollback, styled)
         typing = [code for code in _TYPING.findall(engine.state()) if code.endswith("u")]
         engine.write(b"\x1b[?47h")
         engine.set_mode(47, was_set)
         mode = next(filter(engine.mode, _ALTERNATE), 1049)
         out += (beneath, *typing, _mode(mode, True), _PLAIN_PEN, _mode(_ORIGIN, False), "\x1b[H")
-    out += (_paint(engine, cols, rows, scrollback), _PLAIN_PEN)
+    out += (_paint(engine, cols, rows, scrollback, styled), _PLAIN_PEN)
 
     stops = [int(col) for col in _TAB_STOP.findall(state)]
     if stops != list(range(9, cols, 8)):
@@ -97,8 +97,15 @@ def private_state(engine: Engine) -> str:
     return "".join(out)
 
 
-def _paint(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
+def _paint(engine: Engine, cols: int, rows: int, scrollback: int, styled: bool) -> str:
     """The active screen's rows, and the cursor that the program last saved there."""
+    text = engine.text(0).rstrip()
+    painted = _styled_rows(engine, rows, scrollback) if styled else text.replace("\n", "\r\n")
+    saved = _saved_cursor(engine, cols) or _Cursor(text.count("\n") + bool(text), 0, "", False)
+    return painted + saved.restore("") + "\x1b7"
+
+
+def _styled_rows(engine: Engine, rows: int, scrollback: int) -> str:
     out = []
     wrapped_into = False
     contents = engine.rows(-scrollback, rows)
@@ -109,12 +116,7 @@ def _paint(engine: Engine, cols: int, rows: int, scrollback: int) -> str:
             out.append(" \r")
         out += (row_ansi(shown), "" if wraps else "\r\n")
         wrapped_into = wraps
-    out.pop()
-    saved = _saved_cursor(engine, cols)
-    if saved is None:
-        used = [number for number, row in enumerate(contents[-rows:]) if row.text().strip()]
-        saved = _Cursor(max(used, default=-1) + 1, 0, "", False)
-    return "".join(out) + saved.restore("") + "\x1b7"
+    return "".join(out[:-1])
 
 
 def _saved_cursor(engine: Engine, cols: int) -> _Cursor | None:

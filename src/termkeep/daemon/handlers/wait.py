@@ -44,11 +44,11 @@ async def handle(call: Call, operation: Wait) -> Reply:
         found = await first_of(watches, deadline, waker)
     finally:
         call.registry.on_launch.discard(join)
-    unread = [watch for watch in watches if has_text(watch.terminal, watch.ranges())]
     live = [watch for watch in watches if watch.terminal.live]
+    unread = [] if found else [watch for watch in live if has_text(watch.terminal, watch.ranges())]
     first, why = found or ((unread or live or watches)[0], "timeout")
-    if not (found or live):
-        call.notes.append("every terminal has exited")
+    if not found:
+        call.notes.append("no terminal has news" if live else "every terminal has exited")
     for watch in watches:
         if watch is not first and found and await watch.check():
             call.news.append(watch.terminal.name)
