@@ -222,3 +222,10 @@ async def test_a_client_carries_on_over_a_daemons_death(tk, mode):
         status, output = await running
         assert status.startswith("[main: exit 0") and output == "resumed\nkept\n"
     assert (tk.project / "count").read_text() == "once\n"
+
+
+async def test_calls_sent_together_take_effect_in_order():
+    async with agent() as call:
+        start = call("start", terminal="echo", command="read x; echo got $x", timeout=0)
+        _, (_, output) = await asyncio.gather(start, call("send", terminal="echo", text="it"))
+        assert output == "got it\n"

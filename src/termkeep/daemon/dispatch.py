@@ -8,7 +8,7 @@ from typing import Any
 from termkeep.api.declare import Operation
 from termkeep.api.errors import Internal, InvalidArgs, TermkeepError
 from termkeep.api.management import MANAGEMENT
-from termkeep.api.operations import OPERATIONS, Handoff, Run
+from termkeep.api.operations import OPERATIONS, Handoff, Run, Start
 from termkeep.api.validation import validate
 from termkeep.daemon import handlers
 from termkeep.daemon.call import Call, outcome_unknown
@@ -44,6 +44,8 @@ async def _carry_out(call: Call, operation: Operation[Any]) -> Any:
         raise outcome_unknown()
     if name in OPERATIONS:
         call.caller.settings = call.daemon.config.settings(call.caller.env)
+    if not isinstance(operation, Run | Start):
+        await _let_launches_finish(call, operation)
     try:
         return await _HANDLERS[name](call, operation)
     except TermkeepError:
@@ -55,3 +57,12 @@ async def _carry_out(call: Call, operation: Operation[Any]) -> Any:
             f"{name} failed with {type(error).__name__}.",
             f"Please report it, with the end of {log}.",
         ) from error
+
+
+async def _let_launches_finish(call: Call, operation: Operation[Any]) -> None:
+    """Clients send a model's calls together, so a `send` may be right behind its `start`."""
+    for name in operation.given.get("terminals") or [operation.given.get("terminal", "")]:
+        terminal = call.registry.find(call.caller.workspace, name)
+        if terminal and not terminal.record.launch:
+            async with terminal.lifecycle:
+                pass

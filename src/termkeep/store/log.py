@@ -280,12 +280,12 @@ class Log:
         last = self._segments[-1] if self._segments else None
         if last is not None and end - last.end > len(tail):
             last = None  # bytes were dropped after it, so it cannot go on
-        if last is None or (last.end == end and self._is_full(last)):
-            # On a full disk, a flood would otherwise pay for a checkpoint with every read.
-            if size < FLOOD_BYTES or time.monotonic() > self._retry_at:
-                if segment := self._begin_segment(*self._checkpoint()):
-                    return segment
-                self._retry_at = time.monotonic() + RETRY_PAUSE
+        wanted = last is None or (last.end == end and self._is_full(last))
+        # On a full disk, a flood would otherwise pay for a checkpoint with every read.
+        if wanted and (size < FLOOD_BYTES or time.monotonic() > self._retry_at):
+            if segment := self._begin_segment(*self._checkpoint()):
+                return segment
+            self._retry_at = time.monotonic() + RETRY_PAUSE
         return last
 
     def _is_full(self, segment: Segment) -> bool:
