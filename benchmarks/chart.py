@@ -6,7 +6,7 @@ from html import escape
 
 from benchmarks.results import number
 
-_WIDTH, _LEFT, _RIGHT, _TOP, _ROW = 880, 390, 60, 62, 30
+_WIDTH, _LEFT, _RIGHT, _TOP, _ROW = 900, 410, 60, 62, 30
 _MET, _MISSED, _INK, _FAINT = "#1f77b4", "#d9730d", "#1f2328", "#656d76"
 
 
@@ -28,7 +28,11 @@ def _dot(x, y, colour):
 
 
 def draw(rows):
-    rows = [row for row in rows if row.by == "ratio" and row.target and row.scores]
+    pairs = {}
+    for row in rows:
+        if row.by == "ratio" and row.target and row.scores:
+            pairs.setdefault((row.work, row.rival), row)  # the stricter target comes first
+    rows = list(pairs.values())
     values = [1, 2, *(_advantage(row, one) for row in rows for one in (*row.scores, row.target))]
     low, high = math.floor(math.log2(min(values))), math.ceil(math.log2(max(values)))
     bottom = _TOP + _ROW * len(rows)

@@ -17,6 +17,7 @@ from benchmarks.sections import SECTIONS
 RESULTS = install.ROOT / "benchmarks/results.json"
 PAGE = install.ROOT / "docs/performance.md"
 CHART = install.ROOT / "docs/performance.svg"
+_CHARTED = ("calls", "python", "floods", "starts", "agents")
 
 
 def tables(rows):
@@ -56,7 +57,7 @@ def write(results, seed):
             flags=re.DOTALL,
         )
     )
-    CHART.write_text(chart.draw([row for row in everything if isinstance(row, Row)]))
+    CHART.write_text(chart.draw([row for name in _CHARTED for row in rows.get(name, [])]))
 
 
 def _compact(results):
