@@ -41,7 +41,7 @@ def test_a_prompt_in_front_of_an_echoed_line_is_text(translate):
     assert render(out[start.end : end.start]) == "\nC:\\>echo 1\n"
 
 
-@pytest.mark.parametrize("after", ["", "\x1b[?25h"])
+@pytest.mark.parametrize("after", ["", "\x1b[?25h", "\x1b]0;title\x1b\\"])
 def test_a_prompt_and_then_silence_ends_a_command_with_no_status(translate, after):
     _, marks = translate(START + "^C" + PROMPT + after, silence=True)
     assert [mark.kind for mark in marks] == ["start", "end", "prompt", "ready"]

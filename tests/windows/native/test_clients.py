@@ -11,7 +11,7 @@ from termkeep.host.windows import address, pipes, security
 
 
 def test_a_terminal_outlives_the_mcp_client_that_started_the_daemon(tk):
-    tk.cli("daemon", "stop")
+    """It comes first, when no daemon runs yet."""
 
     async def first():
         async with agent() as call:
@@ -32,6 +32,7 @@ def test_a_terminal_outlives_the_mcp_client_that_started_the_daemon(tk):
             await call("stop", terminals=["py"])
             assert len(tree) > 1 and wait_gone(tree)
 
+    assert not address.is_locked(str(tk.home))
     asyncio.run(first())
     asyncio.run(second())
 

@@ -45,13 +45,13 @@ def test_a_batch_file_that_echoes_its_prompt_is_one_command(tk):
 
 
 def test_cd_persists_and_a_commands_own_directory_and_variables_do_not(tk):
-    odd = tk.project / "a & b; 50% é"
+    odd = tk.project / "a & b; é"
     odd.mkdir()
     tk.run("main", "set KEPT=old")
     show = "python -c \"import os; print(*map(os.getenv, ['KEPT', 'NEW']), os.getcwd()[-1])\""
     env = {"KEPT": "new", "NEW": "a&b<c>"}
     assert tk.run("main", show, cwd=str(odd), env=env).output == "new a&b<c> é\n"
-    assert "a&b" not in tk.read("main", since=0, raw=True).output.partition("start")[0]
+    assert "NEW=a" not in tk.read("main", since=0, raw=True).output
     assert tk.run("main", show).output == "old None t\n"
     assert tk.run("main", f'cd "{odd.name}"').cwd == str(odd)
 

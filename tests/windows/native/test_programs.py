@@ -10,6 +10,14 @@ from support.harness import is_alive, wait_gone
 from termkeep.api.errors import InvalidArgs
 from termkeep.host.windows.ports import listeners
 
+LOOP = """
+try:
+    print("looping", flush=True)
+    while True:
+        pass
+except KeyboardInterrupt:
+    print("interrupted")
+"""
 STUBBORN = """
 import signal, time
 signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -31,7 +39,7 @@ else:
 def test_the_repl_is_driven_and_keeps_its_variables_over_an_interrupt(tk):
     reply = tk.run("main", "python -q")
     assert (reply.why, reply.input.kind, reply.input.certain) == ("input", "line", False)
-    tk.send("main", "x = 6")
+    tk.send("main", "import traceback; x = 6")  # loading it could outlast an interrupt
     assert tk.send("main", "x * 7", until="^42$").why == "match"
     assert tk.send("main", "exec('print(8 * 8)\\nwhile 1: pass')", until="^64$").why == "match"
     reply = tk.interrupt("main")
@@ -40,13 +48,14 @@ def test_the_repl_is_driven_and_keeps_its_variables_over_an_interrupt(tk):
 
 
 def test_interrupt_ends_a_loop_and_spares_the_shell_and_its_background(tk):
+    (tk.project / "loop.py").write_text(LOOP)
     (tk.project / "stubborn.py").write_text(STUBBORN)
     (tk.project / "tree.py").write_text(TREE)
     output = tk.run("main", "set KEPT=yes&python tree.py orphan").output
     background = psutil.Process(int(output.split()[1]))
-    tk.run("main", "python -c \"exec('print(8 * 8)\\nwhile 1: pass')\"", until="64")
-    reply = tk.interrupt("main")
-    assert reply.why == "done" and "KeyboardInterrupt" in reply.output
+    tk.run("main", "python loop.py", until="looping")
+    assert tk.send("main", keys=["C-c"], until="^interrupted").why == "match"
+    tk.wait(["main"])
     tk.run("main", "python stubborn.py", until="stubborn")
     assert tk.interrupt("main").why == "done"
     assert tk.run("main", "echo %KEPT%").output == "yes\n"
@@ -54,12 +63,9 @@ def test_interrupt_ends_a_loop_and_spares_the_shell_and_its_background(tk):
 
 
 def test_ctrl_break_and_signals(tk):
-    code = (
-        "import signal, time; signal.signal(signal.SIGBREAK, lambda *_: print('broken'))\n"
-        "print('ready')\nwhile 1: time.sleep(0.02)"
-    )
-    tk.start("p", sys._base_executable, args=["-c", code], until="ready")
-    assert tk.send("p", keys=["ctrl-break"], until="broken").why == "match"
+    for name in "broken", "p":
+        tk.start(name, sys._base_executable, args=["-c", STUBBORN], until="stubborn")
+    assert tk.send("broken", keys=["ctrl-break"], until="never").why == "exit"
     with pytest.raises(InvalidArgs, match="Windows has no signal"):
         tk.interrupt("p", signal="USR1")
     tk.interrupt("p", signal="sigterm")

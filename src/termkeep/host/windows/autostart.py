@@ -8,9 +8,9 @@ import contextlib
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
 from functools import partial
 
+from termkeep.api.errors import Unreachable
 from termkeep.host.keeper.command import keeper_command, keeper_environment
 from termkeep.host.paths import run_folder
 from termkeep.host.windows import process, security, win32
@@ -19,11 +19,15 @@ from termkeep.host.windows.command_line import join
 if sys.platform != "win32":
     raise ImportError("Windows only")
 
-_CREATE_PROCESS, _QUERY_LIMITED_INFORMATION = 0x80, 0x1000
+_RIGHTS_OVER_PARENT = 0x80 | 0x400  # to create a process, and to query information
 
 
 def start_keeper(home: str, daemon_argv: list[str]) -> int:
     """Returns its handle. It exits if another keeper has the lock."""
+    if sys.version_info.minor < 13:
+        raise Unreachable(
+            "On Windows the daemon needs Python 3.13 or later.", "Install termkeep with that."
+        )
     os.makedirs(home, 0o700, exist_ok=True)
     os.makedirs(run_folder(home), 0o700, exist_ok=True)
     argv = keeper_command(home, *daemon_argv)
@@ -31,33 +35,32 @@ def start_keeper(home: str, daemon_argv: list[str]) -> int:
         process.create, argv[0], join(argv), os.environ["SYSTEMROOT"], keeper_environment(home)
     )
     detached = _winapi.DETACHED_PROCESS
-    # Breaking away leaves only those of several nested jobs that allow it, but a process that is
-    # given another parent is in that parent's jobs alone.
     if _is_in_job(_winapi.GetCurrentProcess()):
-        for ancestor in _ancestors():
-            with contextlib.suppress(OSError):
-                if not _is_in_job(ancestor) and security.identity(ancestor) == security.identity():
-                    return start(flags=detached, parent=ancestor).handle
-        with contextlib.suppress(PermissionError):
-            return start(flags=detached | _winapi.CREATE_BREAKAWAY_FROM_JOB).handle
+        # Breaking away leaves only those of several nested jobs that allow it, but a process that
+        # is given another parent is in that parent's jobs alone.
+        with contextlib.ExitStack() as handles:
+            parent = _freest_ancestor(handles)
+            for flags in detached | _winapi.CREATE_BREAKAWAY_FROM_JOB, detached:
+                with contextlib.suppress(PermissionError):
+                    return start(flags=flags, parent=parent).handle
     return start(flags=detached).handle
 
 
-def _ancestors() -> Iterator[int]:
-    """Handles of those that this process may open, nearest first."""
+def _freest_ancestor(handles: contextlib.ExitStack) -> int | None:
+    """The nearest that is in no job, else the eldest. It has the same rights as this process."""
     import psutil
 
+    found = None
     with contextlib.suppress(psutil.Error):
         for ancestor in psutil.Process().parents():
-            try:
-                rights = _CREATE_PROCESS | _QUERY_LIMITED_INFORMATION
-                handle = _winapi.OpenProcess(rights, False, ancestor.pid)
-            except OSError:
-                continue
-            try:
-                yield handle
-            finally:
-                _winapi.CloseHandle(handle)
+            with contextlib.suppress(OSError):
+                handle = _winapi.OpenProcess(_RIGHTS_OVER_PARENT, False, ancestor.pid)
+                handles.callback(_winapi.CloseHandle, handle)
+                if security.identity(handle) == security.identity():
+                    found = handle
+                    if not _is_in_job(handle):
+                        break
+    return found
 
 
 def _is_in_job(handle: int) -> bool:

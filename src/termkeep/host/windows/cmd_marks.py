@@ -34,7 +34,7 @@ _UNFINISHED_OPENER = re.compile(rb"\x1b(?:%s{0,4}%s|\[[ -?]*+)\Z" % (_BREAK, _PA
 _OURS = re.compile(rb"133;([seprh]);([0-9a-z]{1,64});(.*)", re.DOTALL)
 _SEQUENCE_OR_CHARACTER = re.compile(rb"(\x1b\[[ -?]*+[@-~]?)|[^\x00-\x1f]")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
-_CONTROLS = re.compile(rb"(?:\x1b\[[ -?]*+[@-~])*+")
+_CONTROLS = re.compile(rb"(?:\x1b\[[ -?]*+[@-~]|\x1b\][^\x07\x1b]*+(?:\x07|\x1b\\))*+")
 
 
 class CmdMarks:
