@@ -52,6 +52,10 @@ class Agent:
     def enter(self, line, expect):
         raise NotImplementedError
 
+    def ask(self, line, expect):
+        """The quickest way to an answer that has not been on the screen before."""
+        return self.enter(line, expect)
+
     def finish(self, line):
         """Enters the line that ends the program."""
         text = self.enter(line, EXIT_REPORTED)

@@ -40,6 +40,8 @@ class LibtmuxMcp(Agent):
         self._call("send_keys", keys=line, literal=True)
         return self.poll(lambda: self._call("capture_pane"), expect)
 
+    ask = edit
+
     def watch(self, expect):
         return self.poll(self._news, expect)
 

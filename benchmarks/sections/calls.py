@@ -25,7 +25,7 @@ def cat(agent, lines):
 
 def multiply(agent, random):
     left, right = random.randrange(10**6), random.randrange(10**6)
-    agent.enter(f"{left} * {right}", rf"{left * right}\s+>>>")
+    agent.ask(f"{left} * {right}", rf"{left * right}\s+>>>")
 
 
 def measure(random):
