@@ -187,3 +187,9 @@ def test_a_command_may_upset_the_terminal_and_the_descriptors(shell):
     assert shell("echo hidden; false") == ("", 1)
     assert shell("exec >&5 2>&6; cat log") == ("hidden\n", 0)
     assert shell("for i in 1 2")[1]
+
+
+def test_a_shell_in_an_exited_programs_terminal_does_not_displace_the_program(tk):
+    tk.start("dev", "echo serving; exit 3", quiet=60)
+    assert tk.run("dev", "echo hi").output == "hi\n"
+    assert tk.start("dev", replace=True, quiet=60).output == "serving\n"

@@ -17,6 +17,7 @@ _MAX_MODES = 64
 _OPENER = b"\x1b]133;"
 _ALTERNATE_MODES = {b"47", b"1047", b"1049"}
 _UNFINISHED_MODES = re.compile(rb"\x1b(?:\[(?:\?[0-9;]{0,%d})?)?" % _MAX_MODES)
+_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _FIELDS = rb"[^\x07\x1b]{0,%d}" % MAX_FIELDS
 
 
@@ -106,7 +107,7 @@ def _event(match: re.Match[bytes], base: int) -> Mark | ScreenSwitch | None:
         if not value:
             continue
         if key in ("number", "status", "pid"):
-            if not re.fullmatch(r"-?[0-9]{1,18}", value):
+            if not _NUMBER.fullmatch(value):
                 return None
             setattr(mark, key, int(value))
         elif key in ("cwd", "text", "dialect", "where"):

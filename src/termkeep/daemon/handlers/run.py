@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import shutil
 import time
 
 from termkeep.api.errors import NotFound
+from termkeep.api.limits import MIB
 from termkeep.api.operations import Run
 from termkeep.api.replies import Reply
 from termkeep.daemon.call import Call, outcome_unknown
@@ -20,13 +22,14 @@ from termkeep.store.records import Program
 
 # Most commands are over by then, and a probe would only delay their reply.
 _PROBE_DELAY = 0.003
+_SEARCHED_COMMANDS = 256
 _PROMPT_TIME = 30.0  # what a timeout of 0 allows a shell for reaching its prompt
 
 
 async def handle(call: Call, run: Run) -> Reply:
     conditions, deadline = Conditions.of(run), call.deadline(run.timeout)
     registry, caller = call.registry, call.caller
-    if call.orphaned:
+    if call.orphaned and not _never_ran(call, run):
         return await _resume(call, run, conditions, deadline)
     terminal = registry.find(caller.workspace, run.terminal) or registry.create(
         caller, run.terminal
@@ -56,6 +59,19 @@ async def handle(call: Call, run: Run) -> Reply:
         terminal.turn.release()
         if not terminal.record.launch and not terminal.lifecycle.locked():
             registry.remove(terminal)
+
+
+def _never_ran(call: Call, run: Run) -> bool:
+    """A command is on record before it is typed, so a whole record without it is proof."""
+    terminal = call.registry.find(call.caller.workspace, run.terminal)
+    began = time.time() - (time.monotonic() - call.started)
+    if not (terminal and terminal.live and terminal.record.started < began):
+        return False
+    last = terminal.stack.state.last_command
+    recent = terminal.ledger.commands(last - _SEARCHED_COMMANDS, last)
+    whole = len(recent) == last or any(command.started < began for command in recent)
+    recorded = shutil.disk_usage(call.registry.storage.home).free > MIB
+    return whole and recorded and all(command.request != call.request for command in recent)
 
 
 async def _resume(call: Call, run: Run, conditions: Conditions, deadline: float) -> Reply:
@@ -94,8 +110,12 @@ async def _start_shell(call: Call, terminal: Terminal, run: Run) -> None:
                 shell=record.program.shell, cwd=last if os.path.isdir(last or "") else None
             )
             env = call.registry.vault.envs.get(record.id, {})
-            call.notes.append("this is a new shell: the last one had exited")
+            what = "the last one" if terminal.shell.dialect else "this terminal's program"
+            call.notes.append(f"this is a new shell: {what} had exited")
+        earlier = record.program if record.launch else None
         await launch(call, terminal, await plan(call, program, env))
+        if earlier and earlier.command is not None:
+            record.program = earlier  # what `start` with replace brings back
 
 
 async def _submit(
