@@ -9,6 +9,7 @@ import urllib.request
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psutil
 from websockets.sync.client import connect
 
 from termkeep.client.connection import Connection, Local
@@ -49,17 +50,19 @@ def echo_times(daemon):
     return times
 
 
-def flood_time(daemon, path):
-    began = time.perf_counter()
+def flood_times(daemon, path):
+    """By the clock, and in the daemon's processor time, which other load disturbs far less."""
+    process = psutil.Process(daemon.call("daemon_status", {})["pid"])
+    began, used = time.perf_counter(), sum(process.cpu_times()[:2])
     arguments = {"terminal": "flood", "command": f"cat '{path}'", "max_bytes": 100, "timeout": 300}
     assert daemon.call("run", arguments)["exit_code"] == 0
-    return time.perf_counter() - began
+    return time.perf_counter() - began, sum(process.cpu_times()[:2]) - used
 
 
-def catch_up_time(daemon, socket):
+def catch_up_time(daemon, socket, screen):
     """Until what the viewer is sent draws the terminal's own screen."""
-    began, screen = time.perf_counter(), None
-    while not (screen and screen.text() == daemon.call("screen", {"terminal": "flood"})["text"]):
+    began = time.perf_counter()
+    while screen.text() != daemon.call("screen", {"terminal": "flood"})["text"]:
         message = socket.recv(10)
         if isinstance(message, bytes):
             screen.feed(message)
@@ -82,21 +85,26 @@ def measure():
             alone, stalled, catching_up = [], [], []
             # In turns, so that a change in the machine's load falls on both.
             for _ in range(ROUNDS):
-                alone.append(flood_time(daemon, path))
+                alone.append(flood_times(daemon, path))
                 daemon.call("run", {"terminal": "flood", "command": "echo between"})
                 with view(daemon, terminal) as socket:
-                    stalled.append(flood_time(daemon, path))
-                    catching_up.append(catch_up_time(daemon, socket))
+                    opening = json.loads(socket.recv(10))
+                    stalled.append(flood_times(daemon, path))
+                    screen = Screen(opening["cols"], opening["rows"])
+                    catching_up.append(catch_up_time(daemon, socket, screen))
         finally:
             daemon.call("daemon_stop", {})
             daemon.receive()
-    ratios = [slow / fast for slow, fast in zip(stalled, alone, strict=True)]
+    (alone_s, alone_cpu), (stalled_s, stalled_cpu) = (
+        map(statistics.median, zip(*times, strict=True)) for times in (alone, stalled)
+    )
     return {
         "echo_median_ms": statistics.median(echoes) * 1e3,
         "echo_p99_ms": statistics.quantiles(echoes, n=100)[-1] * 1e3,
-        "flood_alone_s": statistics.median(alone),
-        "flood_stalled_s": statistics.median(stalled),
-        "slowdown_percent": (statistics.median(ratios) - 1) * 100,
+        "flood_alone_s": alone_s,
+        "flood_stalled_s": stalled_s,
+        "slowdown_percent": (stalled_s / alone_s - 1) * 100,
+        "extra_cpu_percent": (stalled_cpu / alone_cpu - 1) * 100,
         "catch_up_ms": statistics.median(catching_up) * 1e3,
     }
 

@@ -1,11 +1,17 @@
 """The dashboard in a real browser."""
 
+import asyncio
+import queue
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx2
+import mcp.types as types
 import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 from support.programs import need
 from support.web import eventually, fetch, files_holding, listed, origin_of
@@ -98,6 +104,8 @@ def test_an_agent_starts_vim_and_the_person_joins_in(tk, open_dashboard):
     assert listed(tk, "main").cols == 120
     assert tk.send("main", ":q!").exit_code == 0
     shows_same_screen(page, tk, "main")
+    tk.run("main", "seq 300000", max_bytes=100, timeout=120)
+    shows_same_screen(page, tk, "main")
 
 
 def test_a_handoff_at_a_password_prompt(tk, open_dashboard):
@@ -124,6 +132,36 @@ def test_a_handoff_at_a_password_prompt(tk, open_dashboard):
     assert PASSWORD not in repr((reply, tk.history("deploy"), tk.read("deploy", since=0, raw=True)))
     assert tk.run("deploy", "true").exit_code == 0
     assert not files_holding(tk.home, PASSWORD)
+
+
+def test_the_link_that_a_client_shows_for_a_handoff(tk, new_page):
+    id = tk.run("main", "read -rsp 'Password: ' word; echo; echo got ${#word} letters").id
+    served, links = tk.call("serve", port=0), queue.SimpleQueue()
+
+    async def elicit(_context, question):
+        links.put(question.url)
+        return types.ElicitResult(action="accept")
+
+    async def hand_off():
+        headers = {"Authorization": f"Bearer {served['token']}"}
+        by_url = types.ElicitationCapability(url=types.UrlElicitationCapability())
+        async with httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http:
+            server = streamable_http_client(f"{served['url']}/mcp", http_client=http)
+            options = {"elicitation_callback": elicit, "elicitation_capabilities": by_url}
+            async with Client(server, **options) as client:
+                return await client.call_tool("terminal_handoff", {"terminal": id, "timeout": 50})
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(asyncio.run, hand_off())
+        page = new_page(links.get(timeout=60))
+        says(page, "asks for your help")
+        page.reload()
+        press(page, "Take the keyboard")
+        page.keyboard.type(f"{PASSWORD}\n")
+        expect(rows(page)).to_contain_text("got 17 letters")
+        assert page.get_by_role("button", name="New terminal").count() == 0
+        press(page, "Hand back")
+        assert "got 17 letters" in waiting.result().content[0].text
 
 
 def test_a_reload_and_a_restart_in_mid_use(tk, open_dashboard):
