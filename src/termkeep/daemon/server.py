@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import re
 from collections.abc import Awaitable, Callable
@@ -26,6 +27,7 @@ _MAX_READER = 200
 # Each has `async def serve(session)`. The MCP SDK takes a second to load, so they load on demand.
 _MODES = {"mcp": "termkeep.mcp.server", "view": "termkeep.daemon.viewing"}
 
+_loaded: dict[str, Callable[[Session], Awaitable[None]]] = {}
 logger = logging.getLogger(__name__)
 
 
@@ -82,9 +84,15 @@ def check_reader(name: str) -> None:
 
 
 async def _load(mode: str) -> Callable[[Session], Awaitable[None]]:
-    module = await asyncio.to_thread(import_module, _MODES[mode])
-    serve: Callable[[Session], Awaitable[None]] = module.serve
-    return serve
+    if mode not in _loaded:
+        # Collecting among so many lasting objects slows the import, and later every terminal.
+        gc.disable()
+        try:
+            _loaded[mode] = (await asyncio.to_thread(import_module, _MODES[mode])).serve
+            gc.freeze()
+        finally:
+            gc.enable()
+    return _loaded[mode]
 
 
 async def _serve_calls(session: Session) -> None:
