@@ -1,5 +1,6 @@
 """Pipes to other processes. Standard library only."""
 
+import os
 import select
 import sys
 
@@ -19,3 +20,12 @@ def has_reader(descriptor: int) -> bool:
     poller.register(descriptor, 0)  # errors and hang-ups are always reported
     # macOS cannot poll a device, and calls its descriptor invalid.
     return not any(events & ~select.POLLNVAL for _, events in poller.poll(0))
+
+
+def shows_colour(descriptor: int) -> bool:
+    """Whether it is a terminal that obeys escape sequences, as Windows' own may not."""
+    if sys.platform == "win32" and os.isatty(descriptor):
+        from termkeep.host.windows.console import obeys_escapes
+
+        return obeys_escapes(descriptor)
+    return os.isatty(descriptor)

@@ -4,6 +4,7 @@ import _winapi
 import codecs
 import contextlib
 import ctypes
+import msvcrt
 import os
 import signal
 import sys
@@ -16,7 +17,8 @@ if sys.platform != "win32":
 # Keys arrive as a terminal sends them, Ctrl-C included, and so do changes of size.
 _RAW_INPUT = 0x200 | 0x8
 # Escape sequences take effect, and a line feed does not also return the carriage.
-_RAW_OUTPUT = 0x1 | 0x2 | 0x4 | 0x8
+_ESCAPES = 0x4
+_RAW_OUTPUT = 0x1 | 0x2 | _ESCAPES | 0x8
 _KEY_EVENT, _ALT_KEY = 1, 0x12
 _RECORDS = 1024
 _WRITE = 8192  # characters
@@ -48,9 +50,7 @@ class Console:
     def __enter__(self) -> "Console":
         signal.signal(signal.SIGBREAK, signal.default_int_handler)
         for handle, raw in (self._input, _RAW_INPUT), (self._output, _RAW_OUTPUT):
-            mode = win32.DWORD()
-            win32.GetConsoleMode(handle, ctypes.byref(mode))
-            self._modes[handle] = mode.value
+            self._modes[handle] = _mode_of(handle)
             win32.SetConsoleMode(handle, raw)
         return self
 
@@ -84,6 +84,19 @@ class Console:
 
     def wake(self) -> None:
         win32.SetEvent(self._woken)
+
+
+def obeys_escapes(descriptor: int) -> bool:
+    try:
+        return bool(_mode_of(msvcrt.get_osfhandle(descriptor)) & _ESCAPES)
+    except OSError:  # NUL passes for a terminal too
+        return False
+
+
+def _mode_of(handle: int) -> int:
+    mode = win32.DWORD()
+    win32.GetConsoleMode(handle, ctypes.byref(mode))
+    return mode.value
 
 
 def _typed(record: _InputRecord) -> bytes:

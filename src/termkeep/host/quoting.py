@@ -1,0 +1,10 @@
+"""Words as one line, in the way of this system's shells."""
+
+import sys
+
+if sys.platform == "win32":
+    from termkeep.host.windows.command_line import join
+else:
+    from shlex import join
+
+__all__ = ["join"]
