@@ -60,6 +60,14 @@ def test_a_program_gets_the_callers_environment_directory_umask_and_limits(rig, 
     assert output.split() == ["8", "none", str(tmp_path.resolve()), "0027", "100", "200"]
 
 
+def test_a_key_restarts_output_that_ctrl_s_has_stopped(rig):
+    rig.spawn("t", python("print('ready'); print('got', input())"))
+    rig.call("expect", "t", "ready")
+    rig.call("write", "t", "\x13")
+    rig.call("write", "t", "on\r")
+    assert rig.call("expect", "t", r"got (\w\w)") == ["on"]
+
+
 def test_a_limit_past_what_is_allowed_is_clamped(rig):
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     output = rig.output_of("ulimit -Sn; ulimit -Hn", limits={"NOFILE": [99, 1 << 40]})

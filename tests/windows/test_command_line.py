@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from termkeep.host.windows.command_line import join, prepare
+from termkeep.host.windows.command_line import join, prepare, split
 
 ENV = {"Path": "bin", "PATHEXT": ".COM;.EXE;.CMD;.JS", "SystemRoot": "system"}
 
@@ -24,6 +24,10 @@ def project(tmp_path):
 @given(st.text('a\\" \t').map(lambda text: f" {text}"))
 def test_quoting_agrees_with_the_standard_library(word):
     assert join([word]) == subprocess.list2cmdline([word])
+
+
+def test_a_persons_line_keeps_its_paths():
+    assert split(r'"C:\My Tools\ssh" -i C:\o\k#1') == [r"C:\My Tools\ssh", "-i", r"C:\o\k#1"]
 
 
 def test_a_shim_gets_its_arguments_with_cmds_operators_inside_quotes(project):

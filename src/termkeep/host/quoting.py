@@ -3,8 +3,8 @@
 import sys
 
 if sys.platform == "win32":
-    from termkeep.host.windows.command_line import join
+    from termkeep.host.windows.command_line import join, split
 else:
-    from shlex import join
+    from shlex import join, split
 
-__all__ = ["join"]
+__all__ = ["join", "split"]

@@ -66,7 +66,8 @@ def spawn(request: "wire.Message", mark: int, highest_descriptor: int) -> Child:
         os.set_blocking(child.master, False)
         set_size(child.slave, request["cols"], request["rows"])
         attributes = termios.tcgetattr(child.slave)
-        attributes[0] |= _IUTF8
+        # With IXANY, the next key undoes a stray Ctrl-S.
+        attributes[0] |= _IUTF8 | termios.IXANY
         termios.tcsetattr(child.slave, termios.TCSANOW, attributes)
         child.report, report = os.pipe()
         theirs.append(report)

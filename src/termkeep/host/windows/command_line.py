@@ -4,7 +4,8 @@ import errno
 import ntpath
 import os
 import re
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _LONGEST = 32_766
@@ -40,11 +41,18 @@ def prepare(argv: list[str], cwd: str, env: Mapping[str, str]) -> CommandLine:
     return CommandLine(program, _fitting(join([program, *arguments]), _LONGEST), {})
 
 
-def join(argv: list[str]) -> str:
+def join(argv: Iterable[str]) -> str:
     """As the C runtime splits it."""
     return " ".join(
         word if re.fullmatch(r'[^\s"]+', word) else _quote(word, '\\"') for word in argv
     )
+
+
+def split(line: str) -> list[str]:
+    """A line that a person wrote, whose backslashes belong to paths. Raises ValueError."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.escape, lexer.commenters, lexer.quotes = True, "", "", '"'
+    return list(lexer)
 
 
 def _quote_for_batch(word: str) -> str:
