@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from termkeep.core.marks import Mark, ScreenSwitch
 from termkeep.core.text import render
@@ -71,7 +71,7 @@ class Shell(Struct):
 class StackState(VisibilityState):
     """All that a new daemon needs to go on from a given offset."""
 
-    shells: list[Shell] = []
+    shells: list[Shell] = field(default_factory=list)
     last_command: int = 0
     last_shell: int = 0
     prompts: int = 0  # how often a shell has finished with a line, be it an empty one
