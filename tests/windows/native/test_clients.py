@@ -80,5 +80,7 @@ def test_the_pipe_is_for_this_user_alone(tk):
 
 def test_the_keepers_death_ends_every_program(tk):
     shell = psutil.Process(tk.run("main", "echo").pid)
-    psutil.Process(tk.status()["keeper_pid"]).kill()
-    assert wait_gone([shell])
+    status = tk.status()
+    daemon = psutil.Process(status["pid"])
+    psutil.Process(status["keeper_pid"]).kill()
+    assert wait_gone([shell, daemon])
