@@ -4,6 +4,7 @@ Shells form a stack, because `ssh host` is a command that stays open while other
 terminal that runs a program has that program at the bottom, as a shell with no dialect.
 """
 
+import re
 import time
 from collections.abc import Callable
 from typing import Literal
@@ -15,6 +16,7 @@ from termkeep.core.text import render
 from termkeep.core.visibility import MAX_ECHO, Output, Visibility, VisibilityState
 
 MAX_KEPT_TEXT = 64 * 1024  # of a command, in its history
+_PLAIN_KEYS = re.compile(rb"[^\x00-\x1f]*\r?")
 
 Phase = Literal[
     "starting",  # start-up files run
@@ -63,6 +65,7 @@ class Shell(Struct):
     by_echo: bool = False  # typed commands get no start mark
     typist: str = "person"
     typed_from: int | None = None  # where the echo of the line being typed begins
+    one_line: bool = True  # nothing typed so far makes that echo take several lines
     ready_at: int = 0
     entered_at: int = 0  # where Enter was pressed, or the wrapper typed
     disturbed: bool = False  # someone has typed since the wrapper
@@ -117,17 +120,25 @@ class ShellStack(Visibility):
     def half_typed(self, offset: int) -> str:
         return self._echo(self.front, offset) if self.front.typed_from is not None else ""
 
-    def typed(self, offset: int, who: str, entered: bool) -> None:
+    def typed(self, offset: int, who: str, keys: bytes) -> None:
         """Someone typed. At a prompt, what follows is echo and may become a command."""
         shell = self.front
         shell.disturbed, shell.typist = True, who
         if shell.phase not in ("ready", "continuing"):
             return
         if shell.typed_from is None:
-            shell.typed_from = offset
+            shell.typed_from, shell.one_line = offset, shell.phase == "ready"
+        shell.one_line = shell.one_line and bool(_PLAIN_KEYS.fullmatch(keys))
         self.hide_line(offset, shell.typed_from)  # with any echo that a slow editor drew late
-        if entered:
+        pasted = keys.startswith(b"\x1b[200~") and keys.endswith(b"\x1b[201~")
+        if not pasted and (b"\r" in keys or b"\n" in keys):
             shell.phase, shell.entered_at = "entered", offset
+
+    def typing_paused(self, offset: int) -> None:
+        """What comes long after the last key at a prompt is no echo."""
+        if self.front.phase in ("ready", "continuing"):
+            self._show_amid_typing(self.front, offset, ended=False)
+            self.show_output(offset)
 
     def printed(self, end: int) -> None:
         """In a shell that does not mark typed commands, the echo's line end starts one."""
@@ -197,6 +208,7 @@ class ShellStack(Visibility):
         elif shell.phase == "starting":
             return  # what is left of old hooks, as new ones are put in
         elif not shell.command:
+            self._show_amid_typing(shell, mark.start)
             self.open_command(mark.text or self._echo(shell, mark.start), shell.typist, mark.end)
         self._view(mark.end, at_prompt=False, alternate=False)
 
@@ -221,6 +233,10 @@ class ShellStack(Visibility):
         shell.cwd = mark.cwd or shell.cwd
         # A full-screen program that was killed never gives the screen back.
         self._view(mark.start, at_prompt=False, alternate=False)
+
+    def _show_amid_typing(self, shell: Shell, stop: int, ended: bool = True) -> None:
+        if shell.typed_from is not None and shell.one_line and self.state.at_prompt:
+            self._show_background(max(shell.typed_from, self.state.view_changed_at), stop, ended)
 
     def _start_after_echo(self, shell: Shell, end: int) -> None:
         stop = min(end, shell.entered_at + MAX_ECHO)

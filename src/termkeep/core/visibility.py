@@ -39,10 +39,12 @@ class Visibility:
     def show_output(self, offset: int) -> None:
         self._view(offset, at_prompt=False)
 
-    def _show_background(self, start: int, stop: int) -> None:
-        """Bring back the lines that background jobs printed while the wrapper was typed."""
+    def _show_background(self, start: int, stop: int, ended: bool = True) -> None:
+        """Bring back what background jobs printed while a line was typed, and perhaps `ended`."""
         echo = _REDRAW.split(self._output.read(start, min(stop, start + MAX_ECHO)), 1)[0]
-        for line in _PLAIN_LINE.finditer(echo, 0, max(echo.rfind(b"\n"), 0)):
+        for line in _PLAIN_LINE.finditer(
+            echo, 0, max(echo.rfind(b"\n"), 0) if ended else len(echo)
+        ):
             if b"__tk" not in line[0]:
                 self.show_output(start + line.start())
                 self.hide_echo(start + line.end())

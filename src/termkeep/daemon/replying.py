@@ -19,6 +19,7 @@ from termkeep.store.transcript import Excerpt
 _PAINT_SEARCH = 64 * 1024
 _REDRAW = re.compile(rb"[^\n]*?(?:\r[^\r\n]|\x1b\[1?G)")
 _SCREEN_ROOM = 16_000  # whatever max_bytes says, as half a screen is of little use
+_ONLY_SEQUENCES = re.compile(rb"(?:\x1b\][^\x07\x1b]*+\x07|\x1b\[\?\d++[hl]|\r)*+")
 _INLINE = 32 * 1024  # more bytes than this are rendered off the loop
 _CERTAINLY_TEXT = 16 * 1024
 _REDRAW_PAUSE, _REDRAW_TIME, _SYNCHRONIZED_TIME = 0.015, 0.15, 1.0
@@ -39,7 +40,10 @@ def has_text(terminal: Terminal, ranges: list[Range]) -> bool:
     visible = transcript.visible(without(ranges, terminal.output.echoes.spans()))
     if sum(stop - start for start, stop in visible) > _CERTAINLY_TEXT:
         return True
-    return bool(visible) and bool(transcript.excerpt(visible, _CERTAINLY_TEXT).text)
+    data = b"".join([terminal.log.read(start, stop) for start, stop in visible])
+    if _ONLY_SEQUENCES.fullmatch(data):  # as between any two commands, and quick to tell
+        return False
+    return bool(transcript.excerpt(visible, _CERTAINLY_TEXT).text)
 
 
 async def settle(terminal: Terminal) -> None:

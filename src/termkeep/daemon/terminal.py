@@ -163,9 +163,8 @@ class Terminal:
 
     def type(self, data: bytes, who: str) -> None:
         """Input from `send` or a person, which at a prompt may become a command."""
-        pasted = data.startswith(b"\x1b[200~") and data.endswith(b"\x1b[201~")
         phase = self.shell.phase
-        self.stack.typed(self.log.end, who, not pasted and (b"\r" in data or b"\n" in data))
+        self.stack.typed(self.log.end, who, data)
         self.write(data)
         if self.shell.phase != phase:
             self.changed()
@@ -269,8 +268,8 @@ class Terminal:
         self.ledger.save()
 
     def _end_echo(self) -> None:
-        if self.live and self.shell.phase in ("ready", "continuing"):
-            self.stack.show_output(self.log.end)
+        if self.live:
+            self.stack.typing_paused(self.log.end)
 
     def _scene(self, quiet: float) -> Scene:
         screen = self.output.screen
