@@ -9,6 +9,14 @@ from support.programs import need
 # What a test must not inherit from the person who runs it.
 PERSONAL = ("XDG_", "GIT_", "PYTHONSTARTUP", "BASH_ENV", "ENV", "ZDOTDIR", "INPUTRC", "NO_COLOR")
 
+if sys.platform == "win32":
+    # These drive POSIX shells and PTYs; windows/native has the scenarios for Windows.
+    collect_ignore = [
+        *("cli", "client", "daemon", "host", "interfaces", "mcp", "outside", "shells", "web"),
+        *("core/test_screen_highlights.py", "core/test_screen_libghostty.py"),
+        *("store/test_log.py", "test_docs.py"),
+    ]
+
 
 @pytest.fixture
 def tk(tmp_path, monkeypatch):

@@ -110,6 +110,6 @@ def test_the_socket_survives_any_bytes(tk):
         for greeting in (b"", hello):
             link = endpoint.connect(str(tk.home), None)
             link.send(greeting + frame + b"\n")
-            assert json.loads(link.receive().split(b"\n")[0]).keys() & {"error", "instance"}
+            assert json.loads(link.receive().split(b"\n")[0]).keys() & {"error", "version"}
             link.close()
     assert tk.run("main", "echo $X").output == "intact\n"

@@ -71,9 +71,9 @@ def parse(
     if tail and "args" in params:
         program = {"command": tail[0], "args": tail[1:]}
     elif tail and "command" in params and params["command"].positional and len(tail) > 1:
-        import shlex
+        from termkeep.host import quoting
 
-        words.append(shlex.join(tail))
+        words.append(quoting.join(tail))
     else:
         words += tail or ()
     if program and len(words) > 1:

@@ -23,8 +23,12 @@ def write_json(value: Any, stream: TextIO | None = None) -> None:
 
 
 def paint(text: str, colour: str | None, stream: TextIO) -> str:
-    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty()
-    return text if plain or not colour else f"\x1b[{colour}m{text}\x1b[0m"
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if plain or not colour or not stream.isatty():
+        return text
+    from termkeep.host.streams import shows_colour
+
+    return f"\x1b[{colour}m{text}\x1b[0m" if shows_colour(stream.fileno()) else text
 
 
 def status(line: str, colour: str = DIM, after: str = "") -> None:

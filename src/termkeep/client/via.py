@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shlex
 import shutil
 import subprocess
 import threading
@@ -11,6 +10,7 @@ from termkeep.api import control
 from termkeep.api.errors import InvalidArgs, Unreachable
 from termkeep.client.route import Link
 from termkeep.client.watched import WatchedLink
+from termkeep.host import quoting
 from termkeep.host.streams import uninterrupted
 
 # The second is where uv and pipx put it, which is seldom on the PATH of a command run by sshd.
@@ -51,7 +51,7 @@ class Via:
 
     def _candidates(self) -> list[list[str]]:
         try:
-            argv = shlex.split(self._command)
+            argv = quoting.split(self._command)
         except ValueError:
             argv = []
         if not argv:

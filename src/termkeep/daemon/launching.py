@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import shlex
 import time
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from termkeep.core.commands import MAX_KEPT_TEXT, Shell
 from termkeep.daemon.call import Call
 from termkeep.daemon.environment import check_program, environment, find_shell
 from termkeep.daemon.terminal import Terminal
+from termkeep.host import quoting
 from termkeep.host.interface import Launch
 from termkeep.shells import dialect_for, one_shot
 from termkeep.store.records import Program
@@ -137,7 +137,7 @@ def _masked(call: Call, program: Program) -> Program:
 def describe(program: Program) -> str | None:
     if program.command is None or program.args is None:
         return program.command
-    return shlex.join([program.command, *program.args])
+    return quoting.join([program.command, *program.args])
 
 
 def name_stem(command: str | None) -> str:

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import sys
 from pathlib import Path
 
 from termkeep.api.errors import InvalidArgs
+from termkeep.host import quoting
 
 
 def termkeep_command() -> list[str]:
@@ -39,7 +39,7 @@ def route_options(argv: list[str]) -> list[str]:
 
 def _checked_via(command: str) -> str:
     try:
-        program = shlex.split(command)[0]
+        program = quoting.split(command)[0]
     except (ValueError, IndexError):
         raise InvalidArgs(
             f"--via {command!r} cannot be split into words.", "Check its quotes."
@@ -47,7 +47,7 @@ def _checked_via(command: str) -> str:
     found = shutil.which(program)
     is_findable = os.sep not in program and shutil.which(program, path=os.defpath)
     if found and not is_findable and command.startswith(program):
-        return shlex.quote(os.path.abspath(found)) + command.removeprefix(program)
+        return quoting.join([os.path.abspath(found)]) + command.removeprefix(program)
     return command
 
 

@@ -1,7 +1,6 @@
 """`list`."""
 
 import asyncio
-import shlex
 import time
 
 from termkeep.api.operations import List
@@ -10,6 +9,7 @@ from termkeep.daemon.call import Call
 from termkeep.daemon.launching import describe
 from termkeep.daemon.replying import describe_input
 from termkeep.daemon.terminal import Terminal
+from termkeep.host import quoting
 from termkeep.host.interface import Process
 
 _MAX_COMMAND = 1000
@@ -30,7 +30,7 @@ async def handle(call: Call, operation: List) -> Terminals:
 def process_infos(call: Call, processes: list[Process]) -> list[ProcessInfo]:
     mask = call.registry.vault.secrets.mask_text
     return [
-        ProcessInfo(process.pid, shlex.join(map(mask, process.argv))[:_MAX_COMMAND])
+        ProcessInfo(process.pid, quoting.join(map(mask, process.argv))[:_MAX_COMMAND])
         for process in processes
     ]
 
