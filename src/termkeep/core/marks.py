@@ -10,15 +10,26 @@ from dataclasses import dataclass
 from typing import Literal, cast, get_args
 from urllib.parse import unquote
 
+from termkeep.core.patterns import compile_bytes
+
 Kind = Literal["prompt", "ready", "more", "start", "end", "hello", "feed"]
 
 MAX_FIELDS = 32_768  # bytes; room for the longest directory, escaped
 _MAX_MODES = 64
 _OPENER = b"\x1b]133;"
+_SHORT = 1024
+_CANDIDATE = compile_bytes(rb"\x1b(?:\]133;|\[\?|c)")
 _ALTERNATE_MODES = {b"47", b"1047", b"1049"}
 _UNFINISHED_MODES = re.compile(rb"\x1b(?:\[(?:\?[0-9;]{0,%d})?)?" % _MAX_MODES)
 _NUMBER = re.compile(r"-?[0-9]{1,18}")
 _FIELDS = rb"[^\x07\x1b]{0,%d}" % MAX_FIELDS
+_KINDS = [kind.encode() for kind in get_args(Kind)]
+_HEAD = rb"\]133;(%s);tk=(\w{1,64})\." % b"|".join(_KINDS)
+_UNFINISHED_MARK = re.compile(rb"\x1b%s[0-9]{0,9}(?:;%s)?" % (_HEAD, _FIELDS))
+_SEQUENCE = re.compile(
+    rb"\x1b(?:%s([0-9]{1,9})(?:;(%s))?\x07|\[\?(?=[0-9;]*4[79])([0-9;]{1,%d})([hl])|c)"
+    % (_HEAD, _FIELDS, _MAX_MODES)
+)
 
 
 @dataclass(slots=True)
@@ -55,15 +66,8 @@ class Scanner:
     def __init__(self, nonce: str, offset: int) -> None:
         self.settled = offset  # everything before this offset has been judged
         self._held = b""
-        tag = b";tk=%s." % nonce.encode()
-        kinds = [kind.encode() for kind in get_args(Kind)]
-        self._heads = [_OPENER + kind + tag for kind in kinds]
-        head = rb"\]133;(%s)%s" % (b"|".join(kinds), re.escape(tag))
-        self._unfinished_mark = re.compile(rb"\x1b%s[0-9]{0,9}(?:;%s)?" % (head, _FIELDS))
-        self._sequence = re.compile(
-            rb"\x1b(?:%s([0-9]{1,9})(?:;(%s))?\x07|\[\?(?=[0-9;]*4[79])([0-9;]{1,%d})([hl])|c)"
-            % (head, _FIELDS, _MAX_MODES)
-        )
+        self._nonce = nonce.encode()
+        self._heads = [b"%s%s;tk=%s." % (_OPENER, kind, self._nonce) for kind in _KINDS]
 
     def feed(self, data: bytes) -> list[Mark | ScreenSwitch]:
         data = self._held + data
@@ -71,14 +75,10 @@ class Scanner:
         last_escape = data.rfind(b"\x1b")
         self._held = self._unfinished(data, last_escape) if last_escape >= 0 else b""
         self.settled += len(data) - len(self._held)
-        # Colours are most of the escapes in a flood, and these searches skip them fastest.
-        if last_escape < 0 or not (
-            (b"]" in data and _OPENER in data)
-            or (b"?" in data and b"\x1b[?" in data)
-            or b"\x1bc" in data
-        ):
+        # Colours are most of the escapes in a flood, and RE2 skips them fastest.
+        if last_escape < 0 or (len(data) > _SHORT and not _CANDIDATE.search(data)):
             return []
-        events = (_event(match, base) for match in self._sequence.finditer(data))
+        events = (_event(match, base, self._nonce) for match in _SEQUENCE.finditer(data))
         return [event for event in events if event]
 
     def _unfinished(self, data: bytes, at: int) -> bytes:
@@ -87,20 +87,22 @@ class Scanner:
             return data[at:]
         if data.startswith(b"]", at + 1):
             tail = data[at:]
-            if self._unfinished_mark.fullmatch(tail) or any(
+            if _UNFINISHED_MARK.fullmatch(tail) or any(
                 head.startswith(tail) for head in self._heads
             ):
                 return tail
         return b""
 
 
-def _event(match: re.Match[bytes], base: int) -> Mark | ScreenSwitch | None:
-    kind, shell, fields, modes, action = match.groups()
+def _event(match: re.Match[bytes], base: int, nonce: bytes) -> Mark | ScreenSwitch | None:
+    kind, signed, shell, fields, modes, action = match.groups()
     start, end = base + match.start(), base + match.end()
     if kind is None:
         if modes is not None and _ALTERNATE_MODES.isdisjoint(modes.split(b";")):
             return None
         return ScreenSwitch(action == b"h", start, end)
+    if signed != nonce:
+        return None
     mark = Mark(cast(Kind, kind.decode()), int(shell), start, end)
     for field in fields.decode(errors="replace").split(";") if fields else ():
         key, _, value = field.partition("=")

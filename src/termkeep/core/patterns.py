@@ -54,3 +54,10 @@ class Pattern:
                 f"The pattern is not a valid regular expression ({cause[:200]}).",
                 next(hints, _GENERAL_HINT),
             ) from None
+
+
+def compile_bytes(source: bytes) -> Any:
+    """A pattern of our own over raw output, which RE2 scans several times faster than `re`."""
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(source, options)

@@ -1,6 +1,7 @@
 """The daemon's entry point. The keeper runs it, and runs it again whenever it ends."""
 
 import asyncio
+import gc
 import logging
 import logging.handlers
 import os
@@ -56,6 +57,9 @@ async def _run(daemon: Daemon, keeper: Keeper) -> None:
     def on_keeper_lost() -> None:
         daemon.begin(end_all())
 
+    # Calls make thousands of short-lived objects, and hardly a cycle.
+    gc.freeze()
+    gc.set_threshold(20_000)
     recover(registry)
     resume(daemon)
     stop_accepting = await keeper.serve(protocol_for(partial(serve_client, daemon)))

@@ -90,9 +90,10 @@ class Output:
             viewer(data)
 
     def _checkpoint(self) -> tuple[int, int, bytes]:
-        """Colours are left out where reading them would hold up the other terminals."""
+        """Colours are left out where reading them is slow, or they are about to scroll away."""
         screen, began = self.screen, time.thread_time()
-        styled = screen.cols * screen.rows <= _STYLED_CELLS and time.monotonic() > self._plain_until
+        costly = screen.cols * screen.rows > _STYLED_CELLS or time.monotonic() < self._plain_until
+        styled = not (costly or screen.scrolling)
         snapshot = screen.snapshot(checkpoint=True, styled=styled)
         if time.thread_time() - began > _STYLED_TIME:
             self._plain_until = time.monotonic() + _PLAIN_TIME

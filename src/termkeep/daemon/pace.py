@@ -4,7 +4,8 @@ FLOOD_NOTICE = 0.005  # how often waiters hear of a flood
 
 _PAUSE = 0.012  # a flood is over after this much silence
 _FLOOD_BATCHES, _FLOOD_BYTES = 32, 32 * 1024
-_LARGEST_BATCH, _SMALLEST_BATCH = 64 * 1024, 256
+# A PTY buffers about 12 KiB, so a program blocks while any larger batch is dealt with.
+_LARGEST_BATCH, _SMALLEST_BATCH = 12 * 1024, 256
 _TURN = 0.004  # how long one batch may keep the other terminals waiting
 
 

@@ -29,6 +29,7 @@ _MASK_DELAY = 0.02  # how long output that may begin a secret is held back
 _ECHO_TIME = 0.15  # how long after a key at a prompt output counts as its echo
 _MAX_UNWRITTEN_ANSWERS = 64 * 1024
 _PTY_BYTES = 128 * 1024  # more than a PTY holds; a flood never runs dry
+_REACTION_TIME = 0.0008  # most programs print something by then, and a probe can wait for that
 _DRAIN_TIME = 0.01
 # How long a shell must be silent before a blocked read counts as a question and not as its own.
 _GRACE = {"entered": 0.25, "prompting": 1.0, "submitted": 1.0}
@@ -118,6 +119,8 @@ class Terminal:
                 return None
             phase, quiet = self.shell.phase, self.quiet
             least = max(_GRACE.get(phase, 0), self._pace.patience)
+            if self.log.end == self.input_offset:
+                least = max(least, _REACTION_TIME)
             if self.recovering and phase in _GRACE:
                 return None
             if quiet < least or (phase == "ready" and not at_prompt):

@@ -12,6 +12,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
+from mcp.shared.message import SessionMessage
 
 from termkeep.api.errors import TermkeepError
 from termkeep.api.operations import OPERATIONS
@@ -74,8 +75,9 @@ async def serve(session: Session) -> None:
         lambda context: session.call(str(context.request_id)), nearby=not session.hello.remote
     )
     lines = cast(Any, _Lines(session))
-    async with stdio_server(lines, lines) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    # The transport's own way out, through a queue and a task, serves its refusals only.
+    async with stdio_server(lines, lines) as (incoming, refusals), refusals:
+        await server.run(incoming, lines, server.create_initialization_options())
 
 
 def _arguments(call: Call, name: str, given: Json) -> Json:
@@ -129,16 +131,20 @@ class _Progress:
             await asyncio.sleep(_PROGRESS_PAUSE)
 
 
-class _Lines:
-    """A session as the text file that the SDK's stdio transport expects."""
+class _Lines(contextlib.AsyncExitStack):
+    """A session as the text file of the SDK's stdio transport, and as its write stream."""
 
     def __init__(self, session: Session) -> None:
+        super().__init__()
         self._session = session
 
     async def __aiter__(self) -> AsyncIterator[str]:
         with contextlib.suppress(OSError):  # the client has gone
             while line := await self._session.receive():
                 yield line.decode(errors="replace")
+
+    async def send(self, item: SessionMessage) -> None:
+        await self.write(item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
 
     async def write(self, text: str) -> None:
         with contextlib.suppress(OSError, RuntimeError):

@@ -7,12 +7,10 @@ is needed. Of a piece that has scrolled past the scrollback by then, only the co
 from collections import deque
 from collections.abc import Iterator
 
-import re2
+from termkeep.core.patterns import compile_bytes
 
-_OPTIONS = re2.Options()
-_OPTIONS.encoding = re2.Options.Encoding.LATIN1
 # Any sequence but a colour or an erase in the line; and enquiry, shift out and shift in.
-_SEQUENCE = re2.compile(rb"\x1b(?:[^\[]|\[[0-9;:]*[^0-9;:mK])", _OPTIONS)
+_SEQUENCE = compile_bytes(rb"\x1b(?:[^\[]|\[[0-9;:]*[^0-9;:mK])")
 _CONTROLS = (b"\x05", b"\x0e", b"\x0f")
 _RESETS = (b"\x1b[0m", b"\x1b[m")
 _MAX_BYTES = 1024 * 1024
@@ -31,15 +29,15 @@ class Backlog:
 
     def __init__(self) -> None:
         self.pieces: deque[tuple[bytes, int]] = deque()  # each with its count of lines
-        self._lines = 0
+        self.lines = 0
         self._bytes = 0
 
     def add(self, piece: bytes, reach: int) -> Iterator[bytes]:
         """Yields what the engine must have now, for the last `reach` lines to come out right."""
         self.pieces.append((piece, lines := piece.count(b"\n")))
-        self._lines += lines
+        self.lines += lines
         self._bytes += len(piece)
-        while self._lines - self.pieces[0][1] > reach:
+        while self.lines - self.pieces[0][1] > reach:
             oldest = self._pop()
             if b"\x1b" in oldest:
                 reset = oldest.rfind(_RESETS[0])
@@ -52,6 +50,6 @@ class Backlog:
 
     def _pop(self) -> bytes:
         piece, lines = self.pieces.popleft()
-        self._lines -= lines
+        self.lines -= lines
         self._bytes -= len(piece)
         return piece

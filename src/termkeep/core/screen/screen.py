@@ -40,10 +40,12 @@ class Screen:
         self._guard = Guard(cols)
         self._answers = bytearray()
         self._backlog = Backlog()
+        self._before_cursor: str | None = None  # every probe for input asks for it
         self._behind: Engine = load_engine(binding)(cols, rows, partial(_collect, self._answers))
 
     def feed(self, data: bytes) -> bytes:
         """Take a program's output, and return the answers to its queries."""
+        self._before_cursor = None
         data, plain = self._guard.admit(data)
         if not plain:
             self._engine.write(data)
@@ -51,6 +53,11 @@ class Screen:
         for piece in self._backlog.add(data, self.rows + SCROLLBACK_ROWS):
             self._behind.write(piece)
         return b""
+
+    @property
+    def scrolling(self) -> bool:
+        """Whether plain lines have been pouring in since anyone last looked."""
+        return self._backlog.lines > self.rows
 
     @property
     def _engine(self) -> Engine:
@@ -61,6 +68,7 @@ class Screen:
 
     def resize(self, cols: int, rows: int) -> bytes:
         """Returns the report of the new size, if the program asked for those."""
+        self._before_cursor = None
         self._engine.resize(cols, rows)
         self.cols = self._guard.cols = cols
         self.rows = rows
@@ -107,6 +115,11 @@ class Screen:
 
     def before_cursor(self) -> str:
         """The cursor's line, from where it began before wrapping, up to the cursor."""
+        if self._before_cursor is None:
+            self._before_cursor = self._read_before_cursor()
+        return self._before_cursor
+
+    def _read_before_cursor(self) -> str:
         row, col = self.cursor
         first = row
         for wraps in reversed(self._engine.wraps(row - _PROMPT_ROWS + 1, row)):
