@@ -141,9 +141,12 @@ async def test_a_cancelled_run_leaves_the_queue(tk):
         assert (await call("run", command="ls"))[1].split() == ["began", "go"]
 
 
-async def test_progress_flows_during_a_long_wait():
+@pytest.mark.parametrize("first_call", [True, False])
+async def test_progress_flows_during_a_long_wait(first_call):
     os.mkfifo("go")
     async with agent() as call:
+        if not first_call:
+            await call("list")
         progressed = asyncio.Event()
 
         async def on_progress(*_):
@@ -229,3 +232,18 @@ async def test_calls_sent_together_take_effect_in_order():
         start = call("start", terminal="echo", command="read x; echo got $x", timeout=0)
         _, (_, output) = await asyncio.gather(start, call("send", terminal="echo", text="it"))
         assert output == "got it\n"
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_shortcut_answers_just_as_the_sdk_did(mode):
+    async with agent(mode=mode) as call:
+        by_sdk, by_shortcut = [await call.result("run", command="echo hi") for _ in range(2)]
+        assert by_shortcut == by_sdk
+        assert (await call.result("read", terminal="nosuch")).is_error
+        assert not (await call.result("list")).is_error
+
+
+async def test_a_burst_of_runs_keeps_its_order(tk):
+    async with agent() as call:
+        await asyncio.gather(*(call("run", command=f"echo {n} >> order") for n in range(40)))
+    assert (tk.project / "order").read_text().split() == [str(n) for n in range(40)]

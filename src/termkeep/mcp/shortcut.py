@@ -1,0 +1,99 @@
+"""Answers ordinary tool calls without the SDK's layers, which cost half as much as a command.
+
+It knows nothing of protocol revisions. Once the SDK has answered a tool call, later calls that
+make the same protocol claims get their result in the same envelope. All else goes to the SDK.
+"""
+
+import asyncio
+import contextlib
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from termkeep.api.errors import TermkeepError
+from termkeep.api.operations import OPERATIONS
+from termkeep.api.present import Json
+from termkeep.daemon.call import Call
+from termkeep.daemon.dispatch import dispatch
+from termkeep.daemon.leases import MAX_CALLS
+from termkeep.daemon.session import Session
+from termkeep.mcp.calls import Progress, arguments_of, failure, success
+from termkeep.mcp.tools import PREFIX
+
+_PROTOCOL_KEYS = "io.modelcontextprotocol/"
+# A handoff may turn into an elicitation.
+_TOOLS = {PREFIX + name: name for name in OPERATIONS if name != "handoff"}
+
+
+class _Params(Struct, forbid_unknown_fields=True):
+    name: str
+    arguments: Json = field(default_factory=dict)
+    meta: Json = field(default_factory=dict, name="_meta")
+
+
+class _ToolCall(Struct, forbid_unknown_fields=True):
+    jsonrpc: Literal["2.0"]
+    method: Literal["tools/call"]
+    id: str  # the relay's
+    params: _Params
+
+
+_decode = msgspec.json.Decoder(_ToolCall).decode
+
+
+class Shortcut:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._trial: tuple[str, Json] | None = None  # a call that is with the SDK, and its claims
+        self._claims: Json | None = None
+        self._envelope: Json = {}
+        self._ahead: str | None = None  # on its way through the SDK, and not to be overtaken
+
+    def take(self, line: bytes) -> bool:
+        """Whether this line is answered here."""
+        try:
+            request = _decode(line)
+        except (ValueError, RecursionError):
+            return False
+        meta, answering = request.params.meta, self._session.answering
+        claims = {key: value for key, value in meta.items() if key.startswith(_PROTOCOL_KEYS)}
+        name = _TOOLS.get(request.params.name)
+        if name and claims == self._claims and not self._ahead and len(answering) < MAX_CALLS:
+            call = self._session.call(request.id)
+            answering[request.id] = asyncio.create_task(self._answer(call, name, request))
+            return True
+        if name:
+            self._trial, self._ahead = (request.id, claims), request.id
+        return False
+
+    def begun(self, request: str) -> None:
+        if request == self._ahead:
+            self._ahead = None
+
+    def answered(self, request: object, result: Json) -> None:
+        """The SDK has given this result."""
+        if self._trial and self._trial[0] == request:
+            self._claims = self._trial[1]
+            self._envelope = result | {"content": []}
+
+    async def _answer(self, call: Call, name: str, request: _ToolCall) -> None:
+        token = request.params.meta.get("progressToken")
+
+        async def report(progress: int, message: str) -> None:
+            params = {"progressToken": token, "progress": progress, "message": message}
+            await self._send({"method": "notifications/progress", "params": params})
+
+        try:
+            with Progress(None if token is None else report):
+                arguments = arguments_of(call, name, request.params.arguments)
+                result = success(call, name, arguments, await dispatch(call, name, arguments))
+        except TermkeepError as error:
+            result = failure(error)
+        finally:
+            self._session.answering.pop(request.id, None)
+        await self._send({"id": request.id, "result": self._envelope | result})
+
+    async def _send(self, message: Json) -> None:
+        with contextlib.suppress(OSError, RuntimeError):  # the client has gone
+            await self._session.send_frame({"jsonrpc": "2.0"} | message)
