@@ -182,3 +182,15 @@ def test_follow_one_command_whose_line_comes_in_pieces(tk, options, expected):
         first = follower.stdout.readline()
         Path("go").write_text("")
         assert first + follower.stdout.read() == expected
+
+
+@pytest.mark.parametrize("route", [(), ("--via", "env")])
+def test_a_daemon_that_cannot_come_up_says_why(tk, monkeypatch, route):
+    (tk.user / "msgspec.py").write_text("raise ImportError('half installed')")
+    monkeypatch.setenv("PYTHONPATH", str(tk.user))
+    done = tk.cli(*route, "list")
+    assert done.returncode == 125
+    assert "did not start. It said: ImportError: half installed" in done.stderr
+    assert str(tk.home / "daemon.err") in done.stderr
+    monkeypatch.delenv("PYTHONPATH")
+    assert tk.cli(*route, "list").returncode == 0

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import time
 
 from termkeep.api import control, wire
 from termkeep.api.errors import InvalidArgs, TermkeepError
@@ -33,16 +34,25 @@ def main(route: Route, argv: list[str]) -> int:
             "Leave -t out of the --via command.",
         )
     _write(control.PIPE_READY)
+    dialled = time.time()
     try:
-        link = _join(route)
+        if not _relay(_join(route)):
+            route.check_start(dialled)
     except TermkeepError as error:
         _write(wire.encode({"error": error.to_wire()}))
         return 1
+    return 0
+
+
+def _relay(link: Link) -> bool:
+    """Whether the daemon said anything."""
     threading.Thread(target=_forward_input, args=(link,), daemon=True).start()
+    answered = False
     with contextlib.suppress(OSError):
         while data := link.receive():
+            answered = True
             _write(data)
-    return 0
+    return answered
 
 
 def _join(route: Route) -> Link:

@@ -22,6 +22,7 @@ def greet(
     """A channel and the daemon's welcome. For `patience` seconds, a failed dial is repeated."""
     began, pause = time.monotonic(), _FIRST_PAUSE
     while True:
+        dialled = time.time()
         try:
             channel = Channel(route.dial(start))
         except Unreachable:
@@ -31,9 +32,12 @@ def greet(
         else:
             if welcome := _exchange(channel, hello() | {"start": start}):
                 return channel, welcome
+            route.check_start(dialled)
             # The daemon is ending, perhaps to make way for this version.
             if time.monotonic() - began >= max(patience, _HANDOVER_TIME) or not wanted():
-                raise Unreachable("The daemon does not answer.", "Run `termkeep doctor`.")
+                raise Unreachable(
+                    "The daemon does not answer.", "See daemon.err and daemon.log in its folder."
+                )
         time.sleep(pause)
 
 

@@ -24,6 +24,9 @@ class Remote:
         """Neither this machine's directory nor its environment."""
         return {"heartbeat": _silence() / _BEATS}
 
+    def check_start(self, dialled: float) -> None:
+        """The far `pipe` does, and passes the error on."""
+
 
 def remote_route(url: str | None = None, via: str | None = None, token: str | None = None) -> Route:
     if url is not None and via is not None:

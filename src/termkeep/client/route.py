@@ -5,7 +5,10 @@ import sys
 from typing import Protocol
 
 from termkeep.api import wire
+from termkeep.api.errors import Unreachable
 from termkeep.host import endpoint, paths
+
+_LAST_WORDS = 500
 
 
 class Link(Protocol):
@@ -28,6 +31,9 @@ class Route(Protocol):
 
     def context(self) -> wire.Frame:
         """What the greeting tells the daemon of this process."""
+
+    def check_start(self, dialled: float) -> None:
+        """After a link has ended unanswered: raises Unreachable if the daemon cannot come up."""
 
 
 class Local:
@@ -52,6 +58,21 @@ class Local:
             "umask": umask,
             "limits": limits,
         }
+
+    def check_start(self, dialled: float) -> None:
+        """A keeper that tries again moves the file aside first; one that gives up leaves it."""
+        path = paths.daemon_errors(self.home)
+        try:
+            with open(path, "rb") as file:
+                status = os.fstat(file.fileno())
+                file.seek(max(status.st_size - _LAST_WORDS, 0))
+                said = file.read(_LAST_WORDS).decode(errors="replace").strip()
+        except OSError:
+            return
+        if said and status.st_mtime >= dialled:
+            raise Unreachable(
+                f"The daemon did not start. It said: {said.splitlines()[-1]}", f"See {path}."
+            )
 
 
 def directory() -> str:
