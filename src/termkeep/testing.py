@@ -66,9 +66,7 @@ def _stop_daemon(home: Path) -> None:
     from termkeep.client.connection import Connection, Local
 
     connection = Connection(Local(str(home)), reader="pytest")
-    try:
-        connection.open(start=False)
-    except termkeep.Unreachable:
+    if not connection.open_if_running():
         return
     daemon = psutil.Process(connection.call("daemon_status", {})["pid"])
     connection.call("daemon_stop", {})

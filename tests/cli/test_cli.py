@@ -194,3 +194,11 @@ def test_a_daemon_that_cannot_come_up_says_why(tk, monkeypatch, route):
     assert str(tk.home / "daemon.err") in done.stderr
     monkeypatch.delenv("PYTHONPATH")
     assert tk.cli(*route, "list").returncode == 0
+
+
+@pytest.mark.parametrize("command", ["daemon status", "daemon stop", "serve --stop", "web --stop"])
+def test_a_machine_out_of_reach_is_not_said_to_have_stopped(tk, command):
+    done = tk.cli("--via", "false", *command.split())
+    assert (done.returncode, done.stdout) == (125, "") and "unreachable" in done.stderr
+    assert tk.cli("--via", "env", *command.split()).returncode == 0
+    assert not tk.home.exists()

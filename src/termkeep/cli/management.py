@@ -1,5 +1,6 @@
 """`daemon`, `secret`, `export` and `doctor`."""
 
+import contextlib
 import sys
 import time
 from collections.abc import Callable
@@ -32,16 +33,8 @@ def manage(route: Route, operation: type[Operation[Any]], argv: list[str]) -> in
     return int(not all(check["ok"] for check in answer.get("checks", ())))
 
 
-def _is_running(connection: Connection) -> bool:
-    try:
-        connection.open(start=False)
-    except Unreachable:
-        return False
-    return True
-
-
 def _daemon_status(connection: Connection, _: Json) -> tuple[Json, str]:
-    if not _is_running(connection):
+    if not connection.open_if_running():
         return _NOT_RUNNING, "The daemon is not running. The first call starts it.\n"
     status = connection.call("daemon_status", {})
     text = "termkeep {version}: pid {pid}, keeper {keeper_pid}, {terminals} live terminals, {home}"
@@ -49,20 +42,22 @@ def _daemon_status(connection: Connection, _: Json) -> tuple[Json, str]:
 
 
 def _daemon_stop(connection: Connection, _: Json) -> tuple[Json, str]:
-    if not _is_running(connection):
+    if not connection.open_if_running():
         return {"stopped": 0}, "The daemon is not running.\n"
     answer = connection.call("daemon_stop", {})
     connection.receive()  # the end of the connection is the daemon's exit
     deadline = time.monotonic() + _END_TIME
     # The keeper holds the socket until it has gone too.
-    while time.monotonic() < deadline and _is_running(connection):
-        connection.close()
-        time.sleep(0.01)
+    with contextlib.suppress(Unreachable):
+        while time.monotonic() < deadline:
+            connection.open(start=False)
+            connection.close()
+            time.sleep(0.01)
     return answer, f"Stopped the daemon and {answer['stopped']} terminals.\n"
 
 
 def _daemon_restart(connection: Connection, _: Json) -> tuple[Json, str]:
-    if _is_running(connection):
+    if connection.open_if_running():
         connection.call("daemon_restart", {})
         connection.receive()
     connection.open()

@@ -52,9 +52,7 @@ def stop(connection: Connection, as_json: bool) -> int:
 
 
 def _stop(connection: Connection) -> Json:
-    try:
-        connection.open(start=False)
-    except Unreachable:
+    if not connection.open_if_running():
         return {"stopped": False}
     return connection.call("serve", {"stop": True})
 

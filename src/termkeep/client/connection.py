@@ -18,6 +18,7 @@ from termkeep.api.limits import MAX_FRAME, MAX_INPUT, MIB
 from termkeep.client.channel import Answer, Channel, OnText, Request, take
 from termkeep.client.greeting import greet
 from termkeep.client.route import Local, Route
+from termkeep.host.reaching import no_daemon
 from termkeep.version import __version__
 
 __all__ = ["Connection", "Local", "Route", "new_id", "request_for"]
@@ -52,6 +53,16 @@ class Connection:
         self.close()
         self._channel, welcome = greet(self.route, self._greeting, start, patience)
         self._lease = welcome.get("lease")
+
+    def open_if_running(self) -> bool:
+        """False if there is no daemon. Not reaching its machine is an error, and no such answer."""
+        try:
+            self.open(start=False)
+        except Unreachable as error:
+            if error.message != no_daemon().message:
+                raise
+            return False
+        return True
 
     def send(self, line: bytes) -> bool:
         """False if the link has dropped."""
