@@ -202,3 +202,19 @@ def test_a_machine_out_of_reach_is_not_said_to_have_stopped(tk, command):
     assert (done.returncode, done.stdout) == (125, "") and "unreachable" in done.stderr
     assert tk.cli("--via", "env", *command.split()).returncode == 0
     assert not tk.home.exists()
+
+
+@pytest.mark.parametrize("command", ["screen", "export"])
+def test_a_file_that_cannot_grow_is_an_error_of_our_own(tk, command):
+    tk.run("main", "echo said")
+    reply = tk.exec(f"ulimit -f 0; termkeep {command} main --output full")
+    assert reply.exit_code == 125 and "File too large" in reply.output
+
+
+def test_the_hidden_prompt_for_a_secret(tk):
+    assert tk.run("main", "termkeep secret set db").input.kind == "password"
+    reply = tk.send("main", keys=["C-d"])
+    assert reply.exit_code == 125 and "No value was typed" in reply.output
+    tk.run("main", "termkeep secret set db")
+    assert tk.send("main", "typed-unseen").exit_code == 0
+    assert tk.exec("echo typed-unseen").output == "********\n"

@@ -39,6 +39,10 @@ def main() -> None:
         code = OWN_ERROR
     except BrokenPipeError:
         code = 141
+    except OSError as error:  # the links have errors of their own, so this is a file or a stream
+        failure = InvalidArgs(f"Cannot read or write: {error}.", "Check the file and its disk.")
+        console.error(failure, as_json="--json" in argv)
+        code = OWN_ERROR
     except KeyboardInterrupt:
         code = 130
     # Tearing the interpreter down would add a tenth to every call's time.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from termkeep.api.declare import Operation
-from termkeep.api.errors import Unreachable
+from termkeep.api.errors import InvalidArgs, Unreachable
 from termkeep.api.present import Json, printable
 from termkeep.cli import console
 from termkeep.cli.arguments import parse, parser_for, read_stdin
@@ -68,7 +68,10 @@ def _secret_set(connection: Connection, arguments: Json) -> tuple[Json, str]:
     if sys.stdin.isatty():
         from getpass import getpass
 
-        value = getpass(f"Value of {printable(arguments['secret'])}: ")
+        try:
+            value = getpass(f"Value of {printable(arguments['secret'])}: ")
+        except EOFError:
+            raise InvalidArgs("No value was typed.", "Type it, and then Enter.") from None
     else:
         value = read_stdin().removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
     answer = connection.call("secret_set", arguments | {"value": value})
