@@ -123,7 +123,9 @@ def test_export(tk):
     tk.run("main", "echo two")
     assert tk.cli("export", "main").stdout == "bold\ntwo\n"
     assert tk.cli("export", "main", "--command", "-1").stdout == "two\n"
-    tk.cli("export", "main", "--format", "asciicast", "--output", "demo.cast")
+    assert tk.cli_json("export", "main") == {"text": "bold\ntwo\n", "dropped": 0, "gaps": []}
+    written = tk.cli_json("export", "main", "--format", "asciicast", "--output", "demo.cast")
+    assert written["path"] == "demo.cast"
     tk.start("player", need("asciinema"), args=["play", "demo.cast"], until="^two")
     assert "bold" in tk.screen("player").text
     assert tk.cli("export", "nosuch", "--output", "demo.cast").returncode == 125

@@ -25,8 +25,10 @@ def manage(route: Route, operation: type[Operation[Any]], argv: list[str]) -> in
     # A secret is never an argument, where `ps` and the shell's history would show it.
     arguments, options = parse(parser_for(operation, hidden=("value",)), operation, argv)
     connection = Connection(route, reader=options.reader, workspace=options.workspace)
-    answer, text = _ACTIONS[operation.name](connection, arguments)
-    if options.json and operation.name != "export":
+    # JSON holds an export's text, unless that goes to a file.
+    gathers = operation.name == "export" and options.json and not arguments.get("output")
+    answer, text = (_gather if gathers else _ACTIONS[operation.name])(connection, arguments)
+    if options.json:
         console.write_json(answer)
         return 0
     console.write(text)
@@ -106,7 +108,12 @@ def _export(connection: Connection, arguments: Json) -> tuple[Json, str]:
         console.status(f"[the first {answer['dropped']} bytes are no longer kept]")
     if answer["gaps"]:
         console.status(f"[a crash may have lost output at {answer['gaps']}]")
-    return answer, ""
+    return answer | {"path": path}, ""
+
+
+def _gather(connection: Connection, arguments: Json) -> tuple[Json, str]:
+    pieces: list[str] = []
+    return connection.call("export", arguments, pieces.append) | {"text": "".join(pieces)}, ""
 
 
 def _doctor(connection: Connection, _: Json) -> tuple[Json, str]:
