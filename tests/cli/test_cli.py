@@ -220,3 +220,8 @@ def test_the_hidden_prompt_for_a_secret(tk):
     tk.run("main", "termkeep secret set db")
     assert tk.send("main", "typed-unseen").exit_code == 0
     assert tk.exec("echo typed-unseen").output == "********\n"
+
+
+def test_a_misplaced_option_is_shown_its_place(tk):
+    assert "--via goes before the command" in tk.cli("list", "--via", "env").stderr
+    assert "Options follow the command" in tk.cli("--workspace", "other", "list").stderr

@@ -53,6 +53,7 @@ def test_the_api_agrees_with_its_document(tk):
     assert refusal("list", headers={"Authorization": ""}) == (401, "unauthorized")
     for body in (b"[1]", b"\xff", b"{", {"colour": "red"}, {"all": "perhaps"}):
         assert refusal("list", body) == (400, "invalid_args")
+    assert "/api/list?workspace=" in post("list", {"workspace": "other"})[1]["error"]["hint"]
     for query in ("?all=true", "?reader=%00", "?workspace=/%00"):
         assert refusal("list", query=query) == (400, "invalid_args")
     assert remotes.request(url, "POST", "/api/daemon_stop")[0] == 404

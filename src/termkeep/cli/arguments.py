@@ -63,6 +63,10 @@ def parse(
             # Joined, so that a value may begin with a dash.
             value = next(tokens, None)
             options.append(token if value is None else f"{token}={value}")
+        elif token.partition("=")[0] in ("--url", "--via"):
+            raise InvalidArgs(
+                f"{token[:5]} goes before the command.", f"As in: termkeep {token[:5]} ... list"
+            )
         elif token.startswith("--") or token == "-h":
             options.append(token)
         else:

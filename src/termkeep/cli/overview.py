@@ -45,6 +45,11 @@ def unknown_command(command: str) -> InvalidArgs:
             f"`{group}` needs one of: {', '.join(members(group))}.",
             f"See `termkeep {group} --help`.",
         )
+    if command.startswith("-"):
+        return InvalidArgs(
+            f"{command!r} cannot come before the command.",
+            "Options follow the command's name. Only one of --url and --via goes first.",
+        )
     close = difflib.get_close_matches(command, [*OPERATIONS, *commands()], 1)
     hint = f"Did you mean `{close[0]}`?" if close else "See `termkeep --help`."
     return InvalidArgs(f"There is no command {command!r}.", hint)

@@ -62,6 +62,11 @@ async def _perform(daemon: Daemon, name: str, request: Request) -> Response:
         raise InvalidArgs(
             "The body is not a JSON object.", "/openapi.json describes each operation's."
         ) from None
+    if misplaced := arguments.keys() & IDENTITY.keys():
+        raise InvalidArgs(
+            f"`{min(misplaced)}` is no argument.",
+            f"Name it in the query: /api/{name}?{min(misplaced)}=NAME",
+        )
     with daemon.connection(caller.reader):
         call = asyncio.create_task(dispatch(Call(daemon, caller), name, arguments))
         hang_up = asyncio.ensure_future(request.receive())
