@@ -57,7 +57,10 @@ def test_the_api_agrees_with_its_document(tk):
     for query in ("?all=true", "?reader=%00", "?workspace=/%00"):
         assert refusal("list", query=query) == (400, "invalid_args")
     assert remotes.request(url, "POST", "/api/daemon_stop")[0] == 404
-    assert remotes.request(url, "GET", "/api/list")[0] == 405
+    status, headers, text = remotes.request(url, "GET", "/api/list")
+    assert (status, headers["allow"]) == (405, "POST") and "POST" in json.loads(text)["error"][
+        "hint"
+    ]
 
     # A caller that hangs up ends its wait, and with it its turn, but not its command.
     body = json.dumps(main | {"command": "sleep 600", "timeout": 600})

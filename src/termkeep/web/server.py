@@ -36,7 +36,12 @@ class Server:
         self._mcp = LazyMcp(daemon)
         if site.api:
             routes += [*api.routes(daemon), *link.routes(daemon), Route("/mcp", self._mcp)]
-        app = ExceptionMiddleware(Router(routes, default=_unknown), {HTTPException: _no_route})
+        routed = ExceptionMiddleware(Router(routes, default=_unknown), {HTTPException: _no_route})
+
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            scope["app"] = routed  # without one, a route answers a wrong method in plain text
+            await routed(scope, receive, send)
+
         config = uvicorn.Config(
             Guard(app, site, access),
             ws="websockets-sansio",
