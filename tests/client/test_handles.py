@@ -118,3 +118,9 @@ def test_leaving_a_block_that_started_nothing_is_fine(client):
     with client.terminal("unused"):
         pass
     assert client.list().terminals == []
+
+
+@pytest.mark.parametrize("pattern", [["yes", "no"], b"yes", re.compile(b"yes")])
+def test_patterns_in_the_manner_of_pexpect_are_refused_with_a_hint(client, pattern):
+    with pytest.raises(termkeep.InvalidArgs, match="join alternatives"):
+        client.terminal().expect(pattern)

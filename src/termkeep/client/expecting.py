@@ -97,7 +97,12 @@ def _looks_back(read: Read) -> bool:
 
 
 def compiled(pattern: str | re.Pattern[str], exact: bool) -> re.Pattern[str]:
-    if not isinstance(pattern, str):
+    if not isinstance(getattr(pattern, "pattern", pattern), str):
+        raise InvalidArgs(
+            "A pattern is one regular expression, as text or compiled from text.",
+            "Decode bytes, and join alternatives with `|`.",
+        )
+    if isinstance(pattern, re.Pattern):
         return pattern
     try:
         return re.compile(re.escape(pattern) if exact else pattern, re.MULTILINE)
