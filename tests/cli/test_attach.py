@@ -4,6 +4,8 @@ import re
 
 import psutil
 import pytest
+from support import remotes
+from support.flaky import Flaky
 from support.programs import need
 from support.web import eventually, files_holding, listed
 
@@ -136,3 +138,28 @@ def test_what_cannot_be_attached(tk):
     assert ends_restored(tk).exit_code == 125 and "not_found" in tk.screen("own").text
     tk.run("own", "termkeep attach own", timeout=0)
     shows(tk, "This is own itself")
+
+
+def test_an_outage_is_waited_out_and_can_be_left(tk):
+    id = tk.run("main", "echo far-$((6 * 7))").id
+    with Flaky() as relay:
+        relay.target = remotes.port_of(remotes.serve(tk, allow_host=[f"127.0.0.1:{relay.port}"]))
+
+        def go_down():
+            relay.open.clear()
+            relay.cut()
+            shows(tk, "reconnecting")
+
+        command = f"termkeep --url http://127.0.0.1:{relay.port} attach {id}"
+        tk.run("own", command, env={"TERMKEEP_TOKEN": remotes.TOKEN}, timeout=0)
+        shows(tk, "far-42")
+        go_down()
+        press(tk, "text:echo typed-$((6 * 7))", "Enter")
+        relay.open.set()
+        shows(tk, "typed-42")
+        assert "reconnecting" not in tk.screen("own").text
+        go_down()
+        press(tk, "text:more", "C-]")
+        eventually(lambda: tk.wait(["own"]).why == "done")
+        assert "[detached from main]" in tk.screen("own").text
+    eventually(lambda: not listed(tk, "main").held)

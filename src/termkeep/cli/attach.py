@@ -7,6 +7,7 @@ import threading
 
 from termkeep.api import wire
 from termkeep.api.errors import InvalidArgs, TermkeepError, Unreachable
+from termkeep.api.limits import MAX_INPUT
 from termkeep.api.operations import TERMINAL
 from termkeep.api.present import printable
 from termkeep.cli import console
@@ -20,6 +21,7 @@ _LEAVE = (
     b"\x18\x1b[?2026l\x1b[?1l\x1b>\x1b[?2004l\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"
     b"\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 )
+_NOTICE = b"\x1b[%d;1H\x1b[0m\x1b[2K\x1b[7m%b\x1b[0m"  # on that row
 _RELEASE_TIME = 2.0
 _ABOUT = [
     "Watch or type into a terminal from your own.",
@@ -70,6 +72,7 @@ class _Attachment:
         self._sending, self._drawing = threading.RLock(), threading.Lock()
         self._over = self._holding = False
         self._released = threading.Event()
+        self._unsent: bytearray | None = None  # frames that wait while it dials again
 
     def run(self) -> None:
         with self._console:
@@ -107,17 +110,29 @@ class _Attachment:
     def _follow(self) -> None:
         try:
             while self._draw():
-                with self._sending:
-                    self._connection.open(start=False, patient=True)
-                    self._open()
-        except Unreachable:
-            self.error = Unreachable("The daemon has gone.", "`termkeep list` shows what is left.")
+                self._redial()
+        except Unreachable as error:
+            self.error = Unreachable(
+                f"The link has dropped. {error.message}", "`termkeep list` shows what is left."
+            )
         except TermkeepError as error:
             self.error = error
         finally:
             self._over, self._holding = True, False
             self._released.set()
             self._console.wake()
+
+    def _redial(self) -> None:
+        """With no lock held, so that the person can still detach."""
+        with self._sending:
+            unsent = self._unsent = bytearray()
+        notice = f" reconnecting | {self._options['detach_key']} detaches "
+        self._show(_NOTICE % (self._size[1], notice.encode()))
+        self._connection.open(start=False, patient=True)
+        with self._sending:
+            self._unsent = None
+            self._open()
+            self._connection.send(bytes(unsent))
 
     def _draw(self) -> bool:
         """Whether it ended because the link dropped."""
@@ -133,16 +148,21 @@ class _Attachment:
                     return False
                 continue
             data = wire.to_bytes(frame["data"])
-            with self._drawing:
-                if not self._over:
-                    self._console.write(data)
+            self._show(data)
             self._send({"type": "ack", "bytes": len(data)})
         return not self._over
 
-    def _send(self, frame: wire.Frame) -> None:
+    def _show(self, data: bytes) -> None:
+        with self._drawing:
+            if not self._over:
+                self._console.write(data)
 
+    def _send(self, frame: wire.Frame) -> None:
         with self._sending:
-            self._connection.send(wire.encode(frame))
+            if self._unsent is None:
+                self._connection.send(wire.encode(frame))
+            elif len(self._unsent) < MAX_INPUT:
+                self._unsent += wire.encode(frame)
 
 
 def _farewell(status: wire.Frame) -> str:
