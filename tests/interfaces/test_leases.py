@@ -1,11 +1,17 @@
 """What the daemon does with a remote client's requests, frame by frame."""
 
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 from support.remotes import eventually
 
 from termkeep.api import control, wire
+from termkeep.api.errors import OutcomeUnknown
+from termkeep.api.operations import Send
 from termkeep.client.channel import Channel
 from termkeep.client.route import Local
+from termkeep.daemon import leases
 from termkeep.daemon.leases import MAX_UNLINKED
 from termkeep.version import __version__
 
@@ -110,3 +116,36 @@ def test_nothing_is_begun_or_read_for_a_client_with_no_link(link, tk):
     second = link(lease=first.lease, resent={"front": 1, "queued": 1})
     assert second.ask("front", "run", terminal="job", command=GATED)["output"] == "ended\n"
     assert second.ask("queued", "run", terminal="job", command="echo late")["output"] == "late\n"
+
+
+def test_a_lease_expires_with_its_calls_unless_a_link_comes_back(monkeypatch):
+    monkeypatch.setattr(leases, "GRACE", 0.0)
+    caller = SimpleNamespace(interface="python")  # all that a lease asks of one
+
+    async def begin(table):
+        """A `send` that never ends, on a link of its own."""
+        lease, begun = table.take(None, caller, ()), asyncio.Event()
+
+        async def carry_out(*_):
+            begun.set()
+            await asyncio.Event().wait()
+
+        tenure = lease.hold((), lambda: None)
+        call = SimpleNamespace(request="a", queued=False)
+        answer = asyncio.create_task(tenure.answer(call, Send("main", "x"), carry_out))
+        await begun.wait()
+        return tenure, answer
+
+    async def scenario():
+        table = leases.Leases(None)
+        (back, kept), (gone, lost) = await begin(table), await begin(table)
+        back.release()
+        gone.release()
+        table.take(back.lease.token, caller, ["a"]).hold(["a"], lambda: None)
+        with pytest.raises(OutcomeUnknown):
+            await asyncio.wait_for(lost, 30)
+        assert not kept.done()
+        assert (list(table.by_token.values()), table.unlinked) == ([back.lease], {})
+        assert table.take(gone.lease.token, caller, ["a"]).orphans == {"a"}
+
+    asyncio.run(scenario())
