@@ -116,6 +116,7 @@ def test_daemon_stop_ends_terminals_and_keeps_their_output(tk):
     assert tk.cli_json("daemon", "status")["running"] is False
     again = tk.cli_json("read", "main", "--command", "1")
     assert (again["state"], again["output"]) == ("exited", "said\n")
+    assert tk.cli("run", "main", "echo again").stdout == "again\n"
 
 
 def test_export(tk):

@@ -1,16 +1,21 @@
 """The one way that output takes: masking, then the log, the screen and the viewers."""
 
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from termkeep.core.echo import Echoes
 from termkeep.core.marks import Mark, Scanner, ScreenSwitch
+from termkeep.core.readers import Range, without
 from termkeep.core.screen import Screen
 from termkeep.store.log import Log, Resize
 from termkeep.store.records import TerminalRecord
 from termkeep.store.transcript import Transcript
 
+_REDRAW = re.compile(rb"[^\n]*?(?:\r[^\r\n]|\x1b\[1?G)")
+_ONLY_SEQUENCES = re.compile(rb"(?:\x1b\][^\x07\x1b]*+\x07|\x1b\[\?\d++[hl]|\r)*+")
+_CERTAINLY_TEXT = 16 * 1024
 _REPLAY_STEP = 1024 * 1024
 _STYLED_CELLS, _STYLED_TIME, _PLAIN_TIME = 20_000, 0.015, 30.0
 
@@ -53,6 +58,20 @@ class Output:
         self.last_time = time.monotonic()
         self._show(data)
         return answers, self._scanner.feed(data)
+
+    def has_text(self, ranges: list[Range]) -> bool:
+        """Whether these ranges hold more than prompts, echo and escape sequences."""
+        visible = self.transcript.visible(without(ranges, self.echoes.spans()))
+        if sum(stop - start for start, stop in visible) > _CERTAINLY_TEXT:
+            return True
+        data = b"".join([self.log.read(start, stop) for start, stop in visible])
+        if _ONLY_SEQUENCES.fullmatch(data):  # as between any two commands, and quick to tell
+            return False
+        return bool(self.transcript.excerpt(visible, _CERTAINLY_TEXT).text)
+
+    def redraws(self, start: int, stop: int) -> bool:
+        """Whether this range begins by going back over an unfinished line."""
+        return start > 0 and bool(_REDRAW.match(self.log.read(start - 1, min(stop, start + 256))))
 
     def missed_events(self) -> list[Mark | ScreenSwitch]:
         """The events in the log that the stored state does not reflect."""

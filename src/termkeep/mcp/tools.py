@@ -42,7 +42,8 @@ def error_text(error: TermkeepError) -> str:
 
 def reply_text(name: str, arguments: Json, reply: Json, known_cwd: str | None) -> str:
     if name == "list":
-        rows = present.terminal_rows(reply["terminals"], bool(arguments.get("all")))
+        live_last = sorted(reply["terminals"], key=lambda one: one["state"] != "exited")
+        rows = present.terminal_rows(live_last, bool(arguments.get("all")))
         return _table(rows, "terminals")
     if name == "history":
         return _table(present.command_rows(reply["commands"]), "commands")
@@ -58,7 +59,7 @@ def reply_text(name: str, arguments: Json, reply: Json, known_cwd: str | None) -
 
 
 def _table(rows: list[list[str]], noun: str) -> str:
-    """The newest rows that fit a model's budget."""
+    """The last rows that fit a model's budget."""
     heading, *lines = [" | ".join(row).rstrip(" |") for row in rows] or [""]
     size, shown = 0, 0
     for line in reversed(lines):

@@ -6,8 +6,8 @@ import time
 from termkeep.api.operations import List
 from termkeep.api.replies import ProcessInfo, TerminalInfo, Terminals
 from termkeep.daemon.call import Call
+from termkeep.daemon.display import describe_input
 from termkeep.daemon.launching import describe
-from termkeep.daemon.replying import describe_input
 from termkeep.daemon.terminal import Terminal
 from termkeep.host import quoting
 from termkeep.host.interface import Process

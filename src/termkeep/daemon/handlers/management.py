@@ -5,6 +5,7 @@ import os
 from termkeep.api import management
 from termkeep.api.management import Answer
 from termkeep.daemon.call import Call
+from termkeep.daemon.told import note_stopped
 from termkeep.version import __version__
 
 
@@ -22,6 +23,8 @@ async def daemon_status(call: Call, _: management.DaemonStatus) -> Answer:
 
 async def daemon_stop(call: Call, _: management.DaemonStop) -> Answer:
     stopped = len(call.registry.live)
+    for terminal in call.registry.live:
+        note_stopped(call, terminal)
     await call.daemon.finish(call.daemon.shut_down())
     return {"stopped": stopped}
 

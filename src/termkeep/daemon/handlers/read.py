@@ -7,7 +7,8 @@ from termkeep.api.operations import Read
 from termkeep.api.replies import Reply
 from termkeep.core.patterns import Pattern
 from termkeep.daemon.call import Call
-from termkeep.daemon.replying import deliver, finish, has_text, redraws, render, settle, status
+from termkeep.daemon.display import settle
+from termkeep.daemon.replying import deliver, finish, render, status
 from termkeep.daemon.waker import until
 from termkeep.store.log import Log
 
@@ -37,7 +38,7 @@ async def handle(call: Call, read: Read) -> Reply:
                 return _line_start(log, ranges[0][0], log.end) > ranges[0][0]
             if read.raw or terminal.full_screen:
                 return any(start < stop for start, stop in ranges)
-            return has_text(terminal, ranges)
+            return terminal.output.has_text(ranges)
 
         await until(terminal.listeners, arrived, call.deadline(read.timeout))
     terminal.drain()
@@ -69,7 +70,7 @@ async def handle(call: Call, read: Read) -> Reply:
         view = partial(transcript.excerpt, whole, budget, raw=read.raw, final=final, floor=start)
     excerpt = await render(call, size, view)
     reply.offset = min(excerpt.end, resume)
-    reply.redrawn = not (pattern or read.raw) and redraws(log, start, excerpt.end)
+    reply.redrawn = not (pattern or read.raw) and terminal.output.redraws(start, excerpt.end)
     if command:
         reply.exit_code = command.exit_code
     return finish(call, terminal, reply, excerpt, [(start, excerpt.end)], told=False)

@@ -8,7 +8,8 @@ from termkeep.api.operations import Screen
 from termkeep.api.replies import ScreenReply
 from termkeep.core.readers import row_hash
 from termkeep.daemon.call import Call
-from termkeep.daemon.replying import highlights, note_seen, settle
+from termkeep.daemon.display import highlights, settle
+from termkeep.daemon.told import note_seen
 
 
 async def handle(call: Call, operation: Screen) -> ScreenReply:

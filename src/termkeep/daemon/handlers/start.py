@@ -1,5 +1,7 @@
 """`start`: a shell or a program in a named terminal."""
 
+import time
+
 from msgspec.structs import replace
 
 from termkeep.api.errors import InvalidArgs, NameTaken, NotFound
@@ -13,6 +15,7 @@ from termkeep.daemon.waiting import Conditions, Watch, wait
 from termkeep.store.records import Program
 
 _QUIET = 1.0
+_SHELL_START = 0.015  # probing a shell that is only starting would slow it
 
 
 async def handle(call: Call, start: Start) -> Reply:
@@ -50,6 +53,7 @@ async def handle(call: Call, start: Start) -> Reply:
     watch = Watch(terminal, conditions, lambda: [(since, terminal.log.end)])
     if terminal.shell.dialect:
         watch.needs_prompt = True
+        watch.probe_from = time.monotonic() + _SHELL_START
     elif not conditions:
         conditions.quiet, watch.known_ports = _QUIET, []
     why = await wait(watch, call.deadline(start.timeout))

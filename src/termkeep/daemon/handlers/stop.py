@@ -8,6 +8,7 @@ from termkeep.api.replies import Stopped
 from termkeep.daemon.call import Call
 from termkeep.daemon.handlers.list import process_infos
 from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.told import note_stopped
 
 
 async def handle(call: Call, stop: Stop) -> Stopped:
@@ -46,8 +47,6 @@ async def _stop(call: Call, terminals: list[Terminal], stop: Stop) -> Stopped:
             if stop.remove:
                 call.registry.remove(terminal)
             else:
-                reader = call.reader(terminal)
-                reader.saw, reader.told_exit = None, terminal.record.launch
-                terminal.ledger.save_reader(call.caller.reader)
+                note_stopped(call, terminal)
     names = [terminal.name for terminal in ended]
     return Stopped(names, names if stop.remove else [], [], process_infos(call, unsignalled))

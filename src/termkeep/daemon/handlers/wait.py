@@ -8,7 +8,7 @@ from termkeep.api.replies import Reply, Why
 from termkeep.core.readers import Range, within
 from termkeep.daemon import takeover
 from termkeep.daemon.call import Call
-from termkeep.daemon.replying import has_text, reply_to_wait
+from termkeep.daemon.replying import reply_to_wait
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions, Watch, first_of, wait
 from termkeep.daemon.waker import Waker, until
@@ -45,7 +45,9 @@ async def handle(call: Call, operation: Wait) -> Reply:
     finally:
         call.registry.on_launch.discard(join)
     live = [watch for watch in watches if watch.terminal.live]
-    unread = [] if found else [watch for watch in live if has_text(watch.terminal, watch.ranges())]
+    unread = (
+        [] if found else [watch for watch in live if watch.terminal.output.has_text(watch.ranges())]
+    )
     first, why = found or ((unread or live or watches)[0], "timeout")
     if not found:
         call.notes.append("no terminal has news" if live else "every terminal has exited")
@@ -121,7 +123,7 @@ class _News(_Unread):
 
     def is_quiet(self) -> Why | None:
         quiet = super().is_quiet()
-        if quiet and not has_text(self.terminal, self.ranges()):
+        if quiet and not self.terminal.output.has_text(self.ranges()):
             self.due = time.monotonic() + _IDLE_PAUSE
             return None
         return quiet
