@@ -92,3 +92,12 @@ def test_a_url_over_tls_and_the_ways_it_fails(tk, tmp_path, monkeypatch):
         reply = client.exec("cat", stdin=text)
         assert reply.output == text
         assert client.export(reply.id)["text"] == text
+
+
+def test_the_port_is_not_changed_through_itself(tk, monkeypatch):
+    monkeypatch.setenv("TERMKEEP_TOKEN", TOKEN)
+    route = ("--url", remotes.serve(tk))
+    for command in ("serve --rotate", "serve --stop", "web --stop"):
+        done = tk.cli(*route, *command.split())
+        assert done.returncode == 125 and "through that port" in done.stderr
+    assert tk.cli(*route, "list").returncode == 0

@@ -5,7 +5,7 @@ import os
 import signal
 
 from termkeep.api import wire
-from termkeep.api.errors import Unreachable
+from termkeep.api.errors import InvalidArgs, Unreachable
 from termkeep.api.management import Serve
 from termkeep.api.present import Json
 from termkeep.cli import console
@@ -22,6 +22,7 @@ def main(route: Route, argv: list[str]) -> int:
         help="Stay until the port closes, and close it on TERM or Ctrl-C: for containers, systemd.",
     )
     arguments, options = parse(parser, Serve, argv)
+    check_not_by_port(route)
     connection = Connection(route, reader=options.reader, workspace=options.workspace)
     if options.stop:
         return stop(connection, options.json)
@@ -40,6 +41,15 @@ def main(route: Route, argv: list[str]) -> int:
         connection.close()
         _stop(connection)
     return 0
+
+
+def check_not_by_port(route: Route) -> None:
+    """The answer, and with it a new token, would be lost with the link that the change ends."""
+    if route.by_port:
+        raise InvalidArgs(
+            "The port and its token cannot be changed through that port.",
+            "Run this on that machine, or with --via.",
+        )
 
 
 def stop(connection: Connection, as_json: bool) -> int:

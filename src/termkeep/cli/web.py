@@ -3,7 +3,7 @@
 from termkeep.api.management import Web
 from termkeep.cli import console
 from termkeep.cli.arguments import parse, parser_for
-from termkeep.cli.serve import stop
+from termkeep.cli.serve import check_not_by_port, stop
 from termkeep.client.connection import Connection, Local, Route
 from termkeep.host.browser import open_in_browser
 
@@ -14,6 +14,7 @@ def main(route: Route, argv: list[str]) -> int:
     arguments, options = parse(parser, Web, argv)
     connection = Connection(route, reader=options.reader, workspace=options.workspace)
     if options.stop:
+        check_not_by_port(route)
         return stop(connection, options.json)
     answer = connection.call("web", arguments)
     if options.json:

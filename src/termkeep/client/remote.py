@@ -14,8 +14,9 @@ _BEATS = 3  # in that time
 class Remote:
     patience = 60.0  # well within the time for which the daemon keeps our requests
 
-    def __init__(self, connect: Callable[[float], Link]) -> None:
+    def __init__(self, connect: Callable[[float], Link], by_port: bool = False) -> None:
         self._connect = connect
+        self.by_port = by_port
 
     def dial(self, start: bool) -> Link:
         return self._connect(_silence())
@@ -34,7 +35,7 @@ def remote_route(url: str | None = None, via: str | None = None, token: str | No
     if url is not None:
         from termkeep.client.websocket import connect
 
-        return Remote(lambda silence: connect(url, token, silence))
+        return Remote(lambda silence: connect(url, token, silence), by_port=True)
     from termkeep.client.via import Via
 
     return Remote(Via(via or "").connect)

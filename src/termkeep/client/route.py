@@ -25,6 +25,7 @@ class Link(Protocol):
 
 class Route(Protocol):
     patience: float  # seconds to go on dialling after a link has dropped
+    by_port: bool  # it depends on the port and token of `serve`
 
     def dial(self, start: bool) -> Link:
         """Raises Unreachable. With `start`, a daemon is started if there is none."""
@@ -40,6 +41,7 @@ class Local:
     """This user's daemon on this machine."""
 
     patience = 0.0  # the keeper holds the socket open between daemons
+    by_port = False
 
     def __init__(self, home: str | None = None) -> None:
         self.home = os.path.abspath(os.path.expanduser(home)) if home else paths.home()
