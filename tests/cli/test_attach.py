@@ -7,7 +7,8 @@ import pytest
 from support import remotes
 from support.flaky import Flaky
 from support.programs import need
-from support.web import eventually, files_holding, listed
+from support.remotes import eventually
+from support.web import files_holding, listed
 
 from termkeep.api.errors import Held
 from termkeep.core.screen import Screen

@@ -82,15 +82,6 @@ class Watcher:
         self.socket.close()
 
 
-def eventually(condition):
-    """For what raises no event that a test can wait on."""
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
-
-
 def listed(tk, name):
     return next(one for one in tk.list(all=True).terminals if name in (one.name, one.id))
 

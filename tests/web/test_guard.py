@@ -4,7 +4,8 @@ import json
 import socket
 
 import pytest
-from support.web import eventually, fetch, files_holding, follow, open_socket, origin_of
+from support.remotes import eventually
+from support.web import fetch, files_holding, follow, open_socket, origin_of
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from termkeep.api.errors import NotFound

@@ -11,7 +11,8 @@ import psutil
 import pytest
 from support.harness import TERMKEEP
 from support.programs import need
-from support.web import eventually, fetch, files_holding, follow
+from support.remotes import eventually
+from support.web import fetch, files_holding, follow
 
 from termkeep.api.errors import InvalidArgs
 

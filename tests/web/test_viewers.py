@@ -4,7 +4,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.web import eventually, follow, listed, open_socket
+from support.remotes import eventually
+from support.web import follow, listed, open_socket
 from websockets.exceptions import ConnectionClosed
 
 from termkeep.api.errors import Held
