@@ -6,6 +6,7 @@ import os
 from support.shells import BASH, BUSYBOX, DASH, EVERY, FISH, ZSH, each
 
 from termkeep.api.errors import Busy
+from termkeep.shells import DIALECTS
 
 # Says so once it runs, and ends as its fifo tells it to.
 JOB = "sh -c 'echo up; read code <fifo; exit $code'"
@@ -43,6 +44,24 @@ def test_typed_commands_are_marked_and_watchers_see_no_wrapper(shell):
     assert shell("echo whole") == ("whole\n", 0)
     tk.send("main", "echo 'unfinished")
     assert shell("echo whole") == ("whole\n", 0)
+
+
+@each(*EVERY)
+def test_the_command_replaces_its_wrapper_wherever_that_ends(shell):
+    shell("true")
+    shell.tk.resize("main", 60, 20)
+    fits = 60 - DIALECTS[shell.syntax].wrapper_width
+    for width in range(fits - 1, min(fits + 3, 60)):
+        prompt = "$ ".rjust(width, "p")
+        shell.say(
+            posix=f"PS1='{prompt}'",
+            fish=f"function fish_prompt; printf '{prompt}'; end",
+            pwsh=f"function prompt {{ '{prompt}' }}",
+        )
+        shell("echo a")
+        shell("echo b")
+        screen = shell.tk.screen("main").text
+        assert f"{prompt}echo aa{prompt}echo bb".replace(" ", "") in "".join(screen.split()), screen
 
 
 @each(*EVERY)

@@ -25,10 +25,13 @@ class Place:
     cols: int = 120
 
     def rows(self, width: int) -> int:
-        return (self.column + width) // self.cols + 1
+        """A line that ends in the last column takes no further row."""
+        return (self.column + width - 1) // self.cols + 1
 
     def type(self, line: str) -> bytes:
         """The keys that enter a line, in which ROWS stands for the height of its own echo."""
+        if (self.column + len(line)) % self.cols == 0:
+            line += " "  # shells differ in where such a line leaves the cursor
         return line.replace("ROWS", f"{self.rows(len(line)):04}").encode() + b"\r"
 
 

@@ -32,7 +32,7 @@ class Pwsh(Dialect):
     # Ctrl-O and a letter. An escape sequence would be taken for the answer to a cursor query.
     run_file = b"\x0ff"
     run_payload = b"\x0fp"
-    wrapper_width = 0
+    wrapper_width = 1  # only the cursor
     clears_all_lines = True
 
     def launch(

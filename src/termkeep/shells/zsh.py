@@ -14,7 +14,7 @@ class Zsh(Posix):
     # Widgets write the wrapper in one step, past plug-ins that work on every letter.
     run_file = b"\x1b[8765~"
     run_payload = b"\x1b[8766~"
-    wrapper_width = len(" \\builtin eval $__tk_run")
+    wrapper_width = len(" \\builtin eval $__tk_run") + 1  # the cursor takes a column too
 
     def launch(
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
