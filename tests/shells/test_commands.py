@@ -3,7 +3,20 @@
 import random
 
 from support.shared import cases
-from support.shells import BASH, DASH, EVERY, FISH, LOCAL, OTHER_FISHES, PWSH, SSH, ZSH, each
+from support.shells import (
+    BASH,
+    BUSYBOX,
+    DASH,
+    EVERY,
+    FISH,
+    LOCAL,
+    OTHER_BASHES,
+    OTHER_FISHES,
+    PWSH,
+    SSH,
+    ZSH,
+    each,
+)
 
 from termkeep.shells import last_status
 
@@ -135,6 +148,26 @@ def test_set_e_ends_the_command_and_spares_the_shell(shell):
     assert shell('echo "open')[1]
     assert shell.tk.send("main", "(exit 4); touch x").exit_code == 4
     assert shell("set +e; false; echo $kept; ls") == ("yes\n", 0)
+
+
+@each(BASH, *OTHER_BASHES, SSH, DASH, BUSYBOX)
+def test_the_shell_outlives_whatever_set_eu_makes_fatal(shell):
+    shell.start_up("own() { echo own; }\n")
+    shell("kept='a\n b'; export SENT=1; alias said='echo \"x=y\"'; mkdir in; cd in; set -Ceu")
+    state = 'echo "$kept" $$ $- $PWD; said; own; env | grep -e ^SENT -e ^kept -e __tk -e ^ENV'
+    before = shell(state)
+    assert shell("false") == ("", 1)
+    assert shell("(exit 3); touch x") == ("", 3)
+    for command in ("echo $nope", "f() { : ${nope?}; }; f </dev/null >/dev/null", ": $((1 / 0))"):
+        output, code = shell(f"{command}; touch x")
+        assert code and output.count("\n") == 1, (output, code)
+    assert shell("false", cwd="/") == ("", 1)
+    assert shell(": $nope", cwd="/")[1]
+    assert shell(state) == before
+    assert shell("ls") == ("", 0)
+    reply = shell.run("exit 1")
+    assert (reply.exit_code, reply.where) == (1, None)
+    assert reply.why == ("done" if shell.setup.inner else "exit")
 
 
 @each(BASH, ZSH, DASH)

@@ -81,6 +81,38 @@ __tk_fails() {
 __tk_guard='{ if __tk_fails $?; then [[ -z ${BASH_SOURCE[0]+in}${FUNCNAME[0]+in} ]]'
 __tk_guard+=' || return "$__tk_failed"; break 9999; [[ $__tk_open ]] || kill -INT $$; fi; } 2>/dev/null'
 
+# No trap can stop `set -e` from ending the shell at an expansion error, such as an unset variable.
+# On its way out, the process becomes a new bash that is given all the state of this one,
+# unless that holds variables which were for one command.
+__tk_revive() {
+    [[ $__tk_open && ! $__tk_env && $BASH_SUBSHELL == 0 && $- == *e* ]] || return 0
+    ((0 < $1 && $1 < 128)) || return 0
+    # $2 is the command that failed. After `exit` it is that, or the wrapper.
+    [[ $2 != *__tk_* && " $2 " != *[\ \\]exit\ * && -e /dev/fd/0 ]] || return 0
+    __tk_suspend
+    # The command may have been redirected.
+    { __tk_end "$1"; exec "$BASH" --rcfile <(__tk_state 2>/dev/null) -i; } <>/dev/tty >&0 2>&0
+}
+
+__tk_state() {
+    builtin printf '{ shopt -s extglob; shopt -u expand_aliases; } 2>/dev/null\n'
+    builtin declare -f
+    builtin printf '{\n'
+    builtin compgen -v | while IFS= builtin read -r __tk_name; do
+        case $__tk_name in
+            BASH* | FUNCNAME | GROUPS | IFS | LINENO | PIPESTATUS | *RANDOM | *UID | PPID | SHELLOPTS) ;;
+            *) builtin declare -p "$__tk_name" ;;
+        esac
+    done
+    builtin printf 'IFS=%q\n' "${IFS-$' \t\n'}"
+    IFS=:
+    builtin complete -p
+    builtin alias -p
+    builtin shopt -p
+    builtin printf 'set -o %s\n' $SHELLOPTS
+    builtin printf '%s\n' __tk_bind '} 2>/dev/null' 'eval "$__tk_traps"'
+}
+
 __tk_end() {
     __tk_last=${__tk_failed:-$1} __tk_ended=1
     HISTFILE=/dev/null
@@ -95,7 +127,7 @@ __tk_end() {
         done
     fi
     if [[ $__tk_open && $__tk_folder ]]; then
-        builtin printf '%s %s %s\0' "$__tk_number" "$__tk_last" "${PWD-}" 1<>"$__tk_folder/status"
+        builtin printf '%s %s %s\0' "$__tk_number" "$__tk_last" "${PWD-}" 3<>"$__tk_folder/status" >&3
     fi
     __tk_mark end ";number=${__tk_open:+$__tk_number};status=$__tk_last;cwd=$cwd"
     __tk_open= __tk_failed= __tk_back= __tk_command= __tk_code= __tk_env=
@@ -181,14 +213,20 @@ __tk_setup() {
     export -n __tk_id __tk_folder __tk_aliases __tk_code
     export -fn __tk_suspend
     HISTFILE=/dev/null
+    __tk_bind
+    __tk_hook
+}
+
+__tk_bind() {
     bind -m emacs '"\e[8765~": kill-whole-line'
     bind -m vi-insert '"\e[8765~": kill-whole-line'
     bind -m vi-command '"\e[8765~": "i\e[8765~"'
-    __tk_hook
 }
 __tk_setup 2>/dev/null
 
 # The guard follows the user's own ERR trap, and has to reach into functions.
 __tk_trap() { [[ ${3-} == *__tk_fails* ]] || trap -- "${3:+$3$'\n'}$__tk_guard" ERR; }
 set -E
-eval "__tk_trap $(trap -p ERR)"
+__tk_traps='eval "__tk_trap $(trap -p ERR)"'
+__tk_traps+=$'\n''[[ $(trap -p EXIT) ]] || trap "{ __tk_revive \$? \"\$BASH_COMMAND\"; } 2>/dev/null" EXIT'
+eval "$__tk_traps"

@@ -1,5 +1,5 @@
 # termkeep's hooks for dash, busybox ash and other POSIX shells. __tk_id, __tk_folder and
-# __tk_reader are set before this runs.
+# __tk_reader are set before this runs, and in the outermost shell __tk_again, which restarts it.
 # Marks go to descriptor 0, which is the terminal even after `exec >log`.
 # A backslash keeps the user's aliases off a name.
 
@@ -81,6 +81,30 @@ __tk_finish() {
     \return "$__tk_last"
 }
 
+# Nothing can stop `set -e` from ending these shells. On its way out, the process becomes a new
+# shell that is given the state of this one, but for functions, which cannot be listed.
+__tk_revive() {
+    case $1:$-:${__tk_code:+open} in [1-9]*:*e*:open) ;; *) \return ;; esac
+    \test -z "$__tk_env" || \return 0 # its variables would stay
+    __tk_suspend
+    __tk_return "$1"
+    __tk_finish 3>&0 &&:
+    __tk_suspend
+    __tk_state=$(
+        \unset __tk_state __tk_rc PPID
+        \set
+        \export -p
+        \set +o
+        \alias | while IFS== \read -r name _; do
+            \alias "$name" >/dev/null && \printf '\\alias %s\n' "$(\alias "$name")"
+        done
+    )
+    # The environment has no room for more.
+    \test ${#__tk_state} -lt 100000 || \return
+    \printf 'termkeep: set -e restarted this shell. Only functions and jobs were lost.\n'
+    \eval "__tk_state=\$__tk_state $__tk_again 2>&0"
+}
+
 # The prompt is the only hook that these shells have, so it also ends typed commands.
 __tk_wrap() {
     __tk_ps1=${PS1-}
@@ -105,6 +129,16 @@ __tk_more='${__tk_id:+${__tk_open}more;tk=$__tk_id$__tk_close}'
 # Shells that edit lines have `history`, and must be told what takes no room.
 if \command -v history >/dev/null; then
     __tk_prompt='\['$__tk_prompt'\]' __tk_ready='\['$__tk_ready'\]' __tk_more='\['$__tk_more'\]'
+fi
+if \test -n "${__tk_again-}"; then
+    # A subshell would not list the user's own EXIT trap, which has to stay.
+    \trap >|"$__tk_folder/request"
+    # The command may have been redirected.
+    \grep -q ' EXIT$' "$__tk_folder/request" ||
+        \trap '{ __tk_revive $?; } <>/dev/tty >&0 2>/dev/null' EXIT
+    \alias exit='__tk_code= exit'
+    \command eval "${__tk_state-}" 2>/dev/null
+    \unset __tk_state
 fi
 __tk_wrap
 __tk_resume

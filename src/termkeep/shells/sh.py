@@ -25,13 +25,13 @@ class Sh(Posix):
         self, path: str, folder: Path, nonce: str, env: dict[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         users = f"ENV={quote(env['ENV'])}\n{_USERS_FILE}" if "ENV" in env else "unset ENV\n"
-        self.prepare(folder / "shrc", f"unset __tk_rc\n{users}{self.hooks(nonce, 0, folder)}")
+        argv = [*shell_argv(path), "-i"]
         # The shell expands ENV, so the path goes in a variable, where it is safe from that.
-        return [*shell_argv(path), "-i"], {
-            **env,
-            "ENV": "$__tk_rc",
-            "__tk_rc": str(folder / "shrc"),
-        }
+        ours = {"ENV": "$__tk_rc", "__tk_rc": str(folder / "shrc")}
+        again = self.assign(again=f"{self.environment(ours)}exec {' '.join(map(quote, argv))}")
+        hooks = again + self.hooks(nonce, 0, folder)
+        self.prepare(folder / "shrc", f"unset __tk_rc\n{users}{hooks}")
+        return argv, env | ours
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         delivery = super().submit(submission, folder)
