@@ -137,3 +137,9 @@ def test_a_saved_secret_outlives_the_keeper(tk, monkeypatch):
     assert_nowhere(tk, reply)
     assert tk.cli("secret", "remove", "db").returncode == 0
     assert not files_holding(tk.user, VALUE) and tk.cli("secret", "list").stdout == ""
+
+
+def test_a_secret_in_a_description_is_masked(tk):
+    tk.call("secret_set", secret="db", value="correct horse")
+    tk.start("db", description="uses correct horse")
+    assert tk.list().terminals[0].description == "uses ********"

@@ -1,7 +1,6 @@
 """An operation's command line, derived from its declaration."""
 
 import argparse
-import sys
 from typing import Any, NoReturn
 
 from termkeep.api.declare import Operation, Param
@@ -96,7 +95,8 @@ def option(param: Param) -> str:
 
 
 def read_stdin() -> str:
-    data = sys.stdin.buffer.read(MAX_INPUT + 1)
+    with open(0, "rb", closefd=False) as stdin:
+        data = stdin.read(MAX_INPUT + 1)
     if len(data) > MAX_INPUT:
         raise TooLarge(f"stdin is larger than {MAX_INPUT // MIB} MiB.", "Name a file instead.")
     return to_text(data)

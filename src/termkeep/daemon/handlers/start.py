@@ -15,6 +15,7 @@ from termkeep.daemon.waiting import Conditions, Watch, wait
 from termkeep.store.records import Program
 
 _QUIET = 1.0
+_MAX_DESCRIPTION = 1000
 _SHELL_START = 0.015  # probing a shell that is only starting would slow it
 
 
@@ -45,7 +46,10 @@ async def handle(call: Call, start: Start) -> Reply:
         if terminal.live:
             raise NameTaken(f"{terminal.name} could not be ended.", "Pick another name.")
         record.cols, record.rows = start.cols or record.cols, start.rows or record.rows
-        record.description = start.description or record.description
+        description = start.description or record.description or ""
+        record.description = (
+            registry.vault.secrets.mask_text(description)[:_MAX_DESCRIPTION] or None
+        )
         await launch(call, terminal, planned)
 
     since = record.launch_offset
