@@ -10,6 +10,7 @@ from support.programs import need
 from support.shells import BASH, BUSYBOX, DASH, FISH, OTHER_FISHES, PWSH, ZSH, each, settle_in
 
 from termkeep.api.errors import Busy, Exited, NotAShell
+from termkeep.shells.programs import opens_shell
 
 HERE = f"{getpass.getuser()}@{socket.gethostname()}"
 
@@ -63,6 +64,16 @@ def test_a_shell_opened_by_send_or_start_takes_run(tk, sshd):
     assert tk.start("far", sshd.command, quiet=30).why == "shell"
     for name in ("main", "far"):
         assert tk.run(name, "echo $HOME").output == f"{sshd.home}\n"
+
+
+def test_the_users_shell_may_be_asked_for_by_its_variable(tk, sshd):
+    assert tk.run("main", f"{sshd.command} -t 'cd /usr; exec $SHELL'").why == "shell"
+    assert tk.run("main", "pwd").output == "/usr\n"
+
+
+def test_variables_given_to_sudo_are_not_a_command():
+    assert opens_shell(["sudo", "-i", "LANG=C"])
+    assert not opens_shell(["sudo", "-i", "LANG=C", "python3"])
 
 
 def test_a_connection_that_drops_during_a_command_gives_sshs_code(tk, sshd):

@@ -2,9 +2,10 @@
 
 import re
 import shlex
+from itertools import dropwhile
 from pathlib import PurePath
 
-_SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "pwsh", "powershell"}
+_SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "pwsh", "powershell", "$shell", "${shell}"}
 # Programs that run the rest of their arguments, with those of their options that take a value.
 _PREFIXES = {
     **dict.fromkeys(("exec", "command", "builtin", "time", "nohup", "busybox"), ""),
@@ -58,8 +59,7 @@ def last_command(line: str) -> list[str]:
 
 def opens_shell(argv: list[str]) -> bool | None:
     """Whether this leads to an interactive shell. None for a relay that does not say."""
-    while argv and re.match(r"\w+=", argv[0]):
-        argv = argv[1:]
+    argv = _past_assignments(argv)
     if not argv:
         return False
     name, arguments = program_name(argv[0]), argv[1:]
@@ -68,6 +68,7 @@ def opens_shell(argv: list[str]) -> bool | None:
         if name == "ssh":
             _, rest = _split_options(rest[1:], _PREFIXES[name])
             return opens_shell(last_command(" ".join(rest))) if rest else True
+        rest = _past_assignments(rest)
         return opens_shell(rest) if rest else name in _RELAYS and bool({"i", "s"} & options)
     if name in _SHELLS or name in ("su", "runuser"):
         for at, argument in enumerate(arguments[:-1]):
@@ -78,6 +79,10 @@ def opens_shell(argv: list[str]) -> bool | None:
         shells = [at for at, word in enumerate(argv) if program_name(word) in _SHELLS]
         return opens_shell(argv[shells[-1] :]) if shells else None
     return False
+
+
+def _past_assignments(words: list[str]) -> list[str]:
+    return list(dropwhile(re.compile(r"\w+=").match, words))
 
 
 def _split_options(arguments: list[str], with_value: str) -> tuple[set[str], list[str]]:
