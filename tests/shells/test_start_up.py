@@ -150,3 +150,11 @@ def test_the_history_file_is_left_as_it_was(shell):
     shell.run("exit")
     shell.tk.stop(["main"])
     assert history.read_text() == before
+
+
+@each(BASH, ZSH, DASH, BUSYBOX)
+def test_functions_may_have_the_names_of_built_ins(shell):
+    names = ("test", "cd", "printf", "read", "kill", "false")
+    assert shell("".join(f"{name}() {{ echo {name}; }}\n" for name in names)) == ("", 0)
+    assert shell("pwd; test", cwd="/usr", env={"A": "1"}) == ("/usr\ntest\n", 0)
+    assert shell("pwd") == (f"{shell.tk.project}\n", 0)

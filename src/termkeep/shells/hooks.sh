@@ -1,7 +1,7 @@
 # termkeep's hooks for dash, busybox ash and other POSIX shells. __tk_id, __tk_folder and
 # __tk_reader are set before this runs, and in the outermost shell __tk_again, which restarts it.
 # Marks go to descriptor 0, which is the terminal even after `exec >log`.
-# A backslash keeps the user's aliases off a name.
+# A backslash keeps the user's aliases off a name, and `command` their functions.
 
 # Turns off the options that would trace, export or trip over the hooks, until __tk_resume.
 __tk_suspend() {
@@ -18,7 +18,7 @@ __tk_resume() {
     case $1 in ?*) \set "-$1" ;; esac
 }
 
-__tk_mark() { \printf '\033]133;%s;tk=%s%s\007' "$1" "$__tk_id" "${2-}" >&0; }
+__tk_mark() { \command printf '\033]133;%s;tk=%s%s\007' "$1" "$__tk_id" "${2-}" >&0; }
 
 __tk_return() { \return "$1"; }
 
@@ -30,22 +30,22 @@ __tk_begin() {
     __tk_code= __tk_failed= __tk_back=
     case $2 in
         file) \. "$__tk_folder/request" ;;
-        *) \eval "$(\printf %b "$(\eval "$__tk_reader")")" ;;
+        *) \eval "$(\command printf %b "$(\eval "$__tk_reader")")" ;;
     esac
-    case $__tk_options in *x*) \printf '\033[A' >&0 ;; esac
-    \printf '%s\033]133;start;tk=%s;number=%s\007' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
+    case $__tk_options in *x*) \command printf '\033[A' >&0 ;; esac
+    \command printf '%s\033]133;start;tk=%s;number=%s\007' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
     __tk_code=$__tk_command
-    if \test -n "$__tk_cwd"; then
+    if \[ -n "$__tk_cwd" ]; then
         __tk_back=$PWD
         # Ctrl-C skips __tk_finish, and a prompt cannot change the directory.
-        \trap '__tk_go_back; \kill -INT $$' INT
-        CDPATH= \cd -- "$__tk_cwd" 2>&0 || __tk_code='\false'
+        \trap '__tk_go_back; \command kill -INT $$' INT
+        CDPATH= \command cd -- "$__tk_cwd" 2>&0 || __tk_code='\command false'
     fi
     case $__tk_options in
         *x*) __tk_code="{ __tk_resume; __tk_return $__tk_last &&:; } 2>/dev/null
 $__tk_code" ;;
     esac
-    if \test -n "$__tk_env"; then
+    if \[ -n "$__tk_env" ]; then
         __tk_command=$__tk_code
         __tk_code=$__tk_env'\command eval "$__tk_command"'
     fi
@@ -55,7 +55,7 @@ $__tk_code" ;;
 
 __tk_go_back() {
     \trap - INT
-    \cd -- "$__tk_back"
+    \command cd -- "$__tk_back"
 }
 
 __tk_run='&&:; } 2>/dev/null; \command eval "$__tk_code"; { __tk_finish &&:; } 3>&2 2>/dev/null'
@@ -66,17 +66,17 @@ __tk_finish() {
     \set -- $? "$@"
     __tk_suspend
     __tk_last=$1
-    \test -z "$__tk_back" || __tk_go_back
-    if \test -n "$__tk_folder"; then
-        \printf '%s %s %s\000' "$__tk_number" "$__tk_last" "$PWD" 1<>"$__tk_folder/status"
+    \[ -z "$__tk_back" ] || __tk_go_back
+    if \[ -n "$__tk_folder" ]; then
+        \command printf '%s %s %s\000' "$__tk_number" "$__tk_last" "$PWD" 1<>"$__tk_folder/status"
     fi
     __tk_command= __tk_code= __tk_env= __tk_cwd=$PWD
     case $PWD in $__tk_unsafe)
-        __tk_cwd=$(\printf %s "$PWD" | \od -An -vtx1 | \tr -d '\n' | \sed 's/ *\([^ ].\) */%\1/g')
+        __tk_cwd=$(\command printf %s "$PWD" | \od -An -vtx1 | \tr -d '\n' | \sed 's/ *\([^ ].\) */%\1/g')
     esac
     __tk_mark end ";number=$__tk_number;status=$__tk_last;cwd=$__tk_cwd"
     __tk_wrap
-    \test -t 3 || __tk_mark ready ';by_echo=1'
+    \[ -t 3 ] || __tk_mark ready ';by_echo=1'
     __tk_resume
     \return "$__tk_last"
 }
@@ -85,7 +85,7 @@ __tk_finish() {
 # shell that is given the state of this one, but for functions, which cannot be listed.
 __tk_revive() {
     case $1:$-:${__tk_code:+open} in [1-9]*:*e*:open) ;; *) \return ;; esac
-    \test -z "$__tk_env" || \return 0 # its variables would stay
+    \[ -z "$__tk_env" ] || \return 0 # its variables would stay
     __tk_suspend
     __tk_return "$1"
     __tk_finish 3>&0 &&:
@@ -96,12 +96,12 @@ __tk_revive() {
         \export -p
         \set +o
         \alias | while IFS== \read -r name _; do
-            \alias "$name" >/dev/null && \printf '\\alias %s\n' "$(\alias "$name")"
+            \alias "$name" >/dev/null && \command printf '\\alias %s\n' "$(\alias "$name")"
         done
     )
     # The environment has no room for more.
-    \test ${#__tk_state} -lt 100000 || \return
-    \printf 'termkeep: set -e restarted this shell. Only functions and jobs were lost.\n'
+    \[ ${#__tk_state} -lt 100000 ] || \return
+    \command printf 'termkeep: set -e restarted this shell. Only functions and jobs were lost.\n'
     \eval "__tk_state=\$__tk_state $__tk_again 2>&0"
 }
 
@@ -120,7 +120,7 @@ __tk_wrap() {
 
 # The marks are put together as the prompt is drawn, so that `set` cannot print one, and a child
 # that is handed PS1 draws none.
-__tk_escape=$(\printf '\033 \007')
+__tk_escape=$(\command printf '\033 \007')
 __tk_open=${__tk_escape% *}']133;' __tk_close=${__tk_escape#* } __tk_unsafe='*[%\;\\[:cntrl:]]*'
 __tk_prompt='${__tk_open}end;tk=$__tk_id;status=$?;cwd=${PWD##$__tk_unsafe}$__tk_close'
 __tk_prompt='${__tk_id:+'$__tk_prompt'${__tk_open}prompt;tk=$__tk_id$__tk_close}'
@@ -130,7 +130,7 @@ __tk_more='${__tk_id:+${__tk_open}more;tk=$__tk_id$__tk_close}'
 if \command -v history >/dev/null; then
     __tk_prompt='\['$__tk_prompt'\]' __tk_ready='\['$__tk_ready'\]' __tk_more='\['$__tk_more'\]'
 fi
-if \test -n "${__tk_again-}"; then
+if \[ -n "${__tk_again-}" ]; then
     # A subshell would not list the user's own EXIT trap, which has to stay.
     \trap >|"$__tk_folder/request"
     # The command may have been redirected.

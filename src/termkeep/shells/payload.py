@@ -25,5 +25,5 @@ def read_lines(nonce: str, shell: int, erase: str = "") -> str:
     return (
         f'\\trap "stty echo" INT; \\stty -echo;'
         f' \\printf "{erase}\\033]133;feed;tk={nonce}.{shell}\\007" >&0;'
-        ' while IFS= \\read -r l && \\test "$l" != "^"; do \\printf %s "$l"; done; \\stty echo'
+        ' while IFS= \\read -r l && \\[ "$l" != "^" ]; do \\printf %s "$l"; done; \\stty echo'
     )

@@ -41,7 +41,8 @@ class Sh(Posix):
         return delivery
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
-        return self.assign(reader=read_lines(nonce, shell)) + super().hooks(nonce, shell, folder)
+        reader = "unset -f printf read stty; " + read_lines(nonce, shell)  # run in a subshell
+        return self.assign(reader=reader) + super().hooks(nonce, shell, folder)
 
     def encode(self, request: str) -> bytes:
         return in_lines(request)
