@@ -19,6 +19,8 @@ THEMES = [
         "PS1='\\[\\e[31m\\]top\\n\\[\\e[0m\\]\\$ '; PROMPT_COMMAND=('echo a' 'echo b')",
     ),
     (BASH, "strict", "set -a; export PS1\n" + STRICT),
+    (BASH, "posix", "set -o posix"),
+    (SSH, "posix", "set -o posix"),
     (BASH, "starship", 'eval "$(starship init bash)"; set -e'),
     (BASH_3, "strict", "PROMPT_COMMAND='echo a;'\n" + STRICT),
     (SSH, "strict", "PROMPT_COMMAND='echo a'\n" + STRICT),

@@ -225,8 +225,14 @@ __tk_bind() {
 __tk_setup 2>/dev/null
 
 # The guard follows the user's own ERR trap, and has to reach into functions.
-__tk_trap() { [[ ${3-} == *__tk_fails* ]] || trap -- "${3:+$3$'\n'}$__tk_guard" ERR; }
+# In POSIX mode a trap that is not set is listed as `-`.
+__tk_trap() {
+    [[ ${3:--} != - ]] || set --
+    [[ ${3-} == *__tk_fails* ]] || trap -- "${3:+$3$'\n'}$__tk_guard" ERR
+}
+__tk_trap_exit() {
+    [[ ${3:--} != - ]] || trap '{ __tk_revive $? "$BASH_COMMAND"; } 2>/dev/null' EXIT
+}
 set -E
-__tk_traps='eval "__tk_trap $(trap -p ERR)"'
-__tk_traps+=$'\n''[[ $(trap -p EXIT) ]] || trap "{ __tk_revive \$? \"\$BASH_COMMAND\"; } 2>/dev/null" EXIT'
+__tk_traps='eval "__tk_trap $(trap -p ERR)"; eval "__tk_trap_exit $(trap -p EXIT)"'
 eval "$__tk_traps"
