@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 
 from support.shells import BASH, BUSYBOX, DASH, EVERY, FISH, ZSH, each
 
@@ -86,6 +87,14 @@ def test_job_control(shell):
     tell("from the background\n")
     assert "from the background\n" in tk.read("main", timeout=30).output
     assert "next\n" in shell("echo next")[0]
+
+
+@each(*EVERY)
+def test_a_run_rings_no_bell(shell):
+    since = shell.run("true").offset
+    shell("true")
+    raw = shell.tk.read("main", since=since, raw=True).output
+    assert "\a" not in re.sub(r"\x1b\][^\a\x1b]*\a", "", raw)
 
 
 @each(BASH, ZSH, FISH)

@@ -10,7 +10,7 @@ from termkeep.shells.programs import program_name
 # What bash would read without --rcfile. Setting HISTFILESIZE truncates the history file at once,
 # so that is out of reach from the start.
 _START_UP = "HISTFILE=/dev/null\nif [ -r ~/.bashrc ]; then . ~/.bashrc; fi\n"
-# A key that no keyboard has, which the hooks bind; then Ctrl-U, in case line editing is off.
+# A key that no keyboard has, which the hooks bind. It ends in Ctrl-U, in case line editing is off.
 _CLEAR = b"\x1b[8765~\x15"
 _WRAPPER = b' \\builtin eval "$__tk_%s" &&:\r'
 

@@ -218,9 +218,9 @@ __tk_setup() {
 }
 
 __tk_bind() {
-    bind -m emacs '"\e[8765~": kill-whole-line'
-    bind -m vi-insert '"\e[8765~": kill-whole-line'
-    bind -m vi-command '"\e[8765~": "i\e[8765~"'
+    bind -m emacs '"\e[8765~\C-u": kill-whole-line'
+    bind -m vi-insert '"\e[8765~\C-u": kill-whole-line'
+    bind -m vi-command '"\e[8765~\C-u": "i\e[8765~\C-u"'
 }
 __tk_setup 2>/dev/null
 
