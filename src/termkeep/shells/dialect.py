@@ -1,8 +1,10 @@
 """What every supported shell provides, and the parts of that which they share."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -109,27 +111,35 @@ class Dialect(ABC):
         )
         if folder is None:
             return Delivery(self.run_payload, self.encode(request))
-        self.write(folder / "request", request)
+        # In place: a new file costs more, and so does emptying the old one first.
+        with open(os.path.join(folder, "request"), "r+b") as file:
+            file.write(to_bytes(request))
+            file.truncate()
         return Delivery(self.run_file)
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         """The script, told who it is."""
-        return self.assign(id=f"{nonce}.{shell}", folder=str(folder or "")) + self.read_script()
-
-    def read_script(self) -> str:
-        """Without comments and indentation, which would only slow it on its way."""
-        return re.sub(r"(?m)^\s*(#.*\n\s*)*", "", (SCRIPTS / self.script).read_text("ascii"))
-
-    def write(self, path: Path, code: str) -> None:
-        # A new file: some file systems flush to disk when an old one is truncated.
-        path.unlink(missing_ok=True)
-        path.write_bytes(to_bytes(code))
+        identity = self.assign(id=f"{nonce}.{shell}", folder=str(folder or ""))
+        return identity + read_script(self.script)
 
     def prepare(self, path: Path, code: str) -> None:
         """Write the hooks for a launch."""
-        self.write(path, code)
-        # Made by the shell, it would get the user's umask and not ours.
-        self.write(path.with_name("status"), "")
+        renew(path, code)
+        # Made by the shell, they would get the user's umask and not ours.
+        renew(path.with_name("request"))
+        renew(path.with_name("status"))
+
+
+def renew(path: Path, text: str = "") -> None:
+    """A new file, because some file systems flush to disk when an old one is emptied."""
+    path.unlink(missing_ok=True)
+    path.write_bytes(to_bytes(text))
+
+
+@cache
+def read_script(name: str) -> str:
+    """Without comments and indentation, which would only slow it on its way."""
+    return re.sub(r"(?m)^\s*(#.*\n\s*)*", "", (SCRIPTS / name).read_text("ascii"))
 
 
 def check_names(env: dict[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from termkeep.shells.dialect import Delivery, Dialect, Place, Submission
+from termkeep.shells.dialect import Delivery, Dialect, Place, Submission, renew
 from termkeep.shells.payload import ERASE, in_lines, read_lines
 
 
@@ -28,7 +28,7 @@ class Fish(Dialect):
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         if folder:
-            self.write(folder / "status", "")  # fish can append to it, but not overwrite it
+            renew(folder / "status")  # fish can append to it, but not overwrite it
         return super().submit(submission, folder)
 
     def assign(self, **values: str) -> str:

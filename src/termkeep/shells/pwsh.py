@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 
 from termkeep.api.wire import to_bytes
-from termkeep.shells.dialect import Delivery, Dialect, Place
+from termkeep.shells.dialect import Delivery, Dialect, Place, read_script
 
 ERASE = "$([char]27)[ROWSA`r$([char]27)[J"  # for a line that `Place.type` enters
 _UTF8 = "[Console]::OutputEncoding = New-Object Text.UTF8Encoding $false; "
@@ -54,7 +54,7 @@ class Pwsh(Dialect):
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         state = f"id = '{nonce}.{shell}'; folder = {_literal(str(folder or ''))}"
-        return f"$global:__tk = @{{ {state} }}\n{self.read_script()}"
+        return f"$global:__tk = @{{ {state} }}\n{read_script(self.script)}"
 
     def environment(self, env: dict[str, str]) -> str:
         return "".join(f"{name}={value}\0" for name, value in env.items())
