@@ -7,7 +7,19 @@ from pathlib import Path
 
 import pytest
 from support.programs import need
-from support.shells import BASH, BASH_3, BUSYBOX, DASH, FISH, OTHER_FISHES, PWSH, SSH, ZSH, each
+from support.shells import (
+    BASH,
+    BASH_3,
+    BUSYBOX,
+    DASH,
+    FISH,
+    OTHER_BASHES,
+    OTHER_FISHES,
+    PWSH,
+    SSH,
+    ZSH,
+    each,
+)
 
 ALIASES = "alias printf='echo no' source='echo no' cat='echo no' eval='echo no' read='echo no'\n"
 STRICT = "set -u; set -o vi; set -o noclobber\n" + ALIASES
@@ -160,3 +172,16 @@ def test_functions_may_have_the_names_of_built_ins(shell):
     assert shell("".join(f"{name}() {{ echo {name}; }}\n" for name in names)) == ("", 0)
     assert shell("pwd; test", cwd="/usr", env={"A": "1"}) == ("/usr\ntest\n", 0)
     assert shell("pwd") == (f"{shell.tk.project}\n", 0)
+
+
+@each(BASH, *OTHER_BASHES, SSH)
+@pytest.mark.parametrize("variable", ["HISTFILE", "PS1", "PROMPT_COMMAND"])
+def test_the_variables_that_the_hooks_set_may_be_read_only(shell, variable):
+    shell.start_up(f"PROMPT_COMMAND='echo audited'; readonly {variable}\n")
+    for _ in range(2):
+        assert shell("echo hi; (exit 3)") == ("hi\n", 3)
+        typed = shell.tk.send("main", "cd /usr; (exit 4)")
+        assert (typed.exit_code, typed.cwd) == (4, "/usr")
+    shell.run("echo up; sleep 100", until="up")
+    assert shell.tk.interrupt("main").exit_code == 130
+    assert shell("echo hi") == ("hi\n", 0)

@@ -40,7 +40,9 @@ __tk_begin() {
     __tk_open=1 __tk_ended=
     # The Up key then recalls the command and not the wrapper.
     builtin history -s -- "${__tk_command:0:4096}"
-    __tk_unwrap
+    [[ $__tk_frozen ]] || __tk_unwrap
+    # Only Ctrl-C in a shell with no hook before its prompt leaves this set.
+    [[ ! $__tk_back ]] || { builtin cd -- "$__tk_back"; __tk_back=; }
     [[ $__tk_options != *x* ]] || builtin printf '\e[A' >&0
     builtin printf '%s\e]133;start;tk=%s;number=%s\a' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
     __tk_code=$__tk_command
@@ -115,7 +117,7 @@ __tk_state() {
 
 __tk_end() {
     __tk_last=${__tk_failed:-$1} __tk_ended=1
-    HISTFILE=/dev/null
+    export -n HISTFILE=/dev/null # unlike an assignment, this goes on if the variable is read-only
     if [[ $__tk_back ]]; then
         builtin cd -- "$__tk_back" && OLDPWD=$__tk_oldpwd
     fi
@@ -138,7 +140,8 @@ __tk_finish() {
     __tk_last=$?
     __tk_suspend
     __tk_end "$__tk_last"
-    __tk_hook
+    [[ ${PROMPT_COMMAND[*]-} == "$__tk_hooked" ]] || __tk_hook
+    [[ ! $__tk_frozen ]] || __tk_after_prompt 3>&0
     return "$__tk_last"
 }
 
@@ -158,29 +161,44 @@ __tk_before_prompt() {
 __tk_after_prompt() {
     [[ $__tk_drawing ]] || __tk_before_prompt
     __tk_drawing= __tk_ended=
-    __tk_hook
+    [[ ${PROMPT_COMMAND[*]-} == "$__tk_hooked" ]] || __tk_hook
     __tk_unwrap
     __tk_ps0=${PS0-} __tk_ps1=${PS1-} __tk_ps2=${PS2-}
-    PS1=$__tk_prompt$__tk_ps1$__tk_ready PS2=$__tk_prompt$__tk_ps2$__tk_more
-    PS0=$__tk_ps0$__tk_start __tk_wrapped=$PS0$PS1$PS2
-    export -n PS0 PS1 PS2 PROMPT_COMMAND HISTFILE
-    [[ -t 3 ]] || __tk_mark ready # after `exec 2>log` the prompt goes there
+    # No prompt says `ready` if it is read-only, or goes to a file after `exec 2>log`.
+    export -n PS0="$__tk_ps0$__tk_start" PS1="$__tk_frozen$__tk_prompt$__tk_ps1$__tk_ready" \
+        PS2="$__tk_prompt$__tk_ps2$__tk_more" PROMPT_COMMAND && [[ -t 3 ]] || __tk_mark ready
+    __tk_wrapped=$PS0$PS1$PS2
     __tk_resume
 }
 
 __tk_unwrap() {
-    case ${PS0-}${PS1-}${PS2-} in
-        "$__tk_wrapped") PS0=$__tk_ps0 PS1=$__tk_ps1 PS2=$__tk_ps2 ;;
-        *tk=*)
-            PS0=${PS0-} PS1=${PS1-} PS2=${PS2-}
-            PS1=${PS1//"$__tk_prompt"} PS2=${PS2//"$__tk_prompt"}
-            PS1=${PS1//"$__tk_ready"} PS2=${PS2//"$__tk_more"} PS0=${PS0//"$__tk_start"}
-    esac
+    [[ ${PS0-}${PS1-}${PS2-} == *tk=* ]] || return 0
+    [[ ${PS0-}${PS1-}${PS2-} == "$__tk_wrapped" ]] || __tk_strip
+    export -n PS0="$__tk_ps0" PS1="$__tk_ps1" PS2="$__tk_ps2"
+}
+
+# For prompts that something has changed while they had our marks.
+__tk_strip() {
+    __tk_ps0=${PS0-} __tk_ps1=${PS1-} __tk_ps2=${PS2-}
+    __tk_ps0=${__tk_ps0//"$__tk_start"}
+    __tk_ps1=${__tk_ps1//"$__tk_prompt"} __tk_ps2=${__tk_ps2//"$__tk_prompt"}
+    __tk_ps1=${__tk_ps1//"$__tk_ready"} __tk_ps2=${__tk_ps2//"$__tk_more"}
+    __tk_ps1=${__tk_ps1//"$__tk_frozen"}
+}
+
+# With no PS0, or no hook before the prompt, it is the echo that starts a typed command.
+__tk_go_by_echo() { __tk_start= __tk_ready='\[\e]133;ready;tk='$__tk_id';by_echo=1\a\]'; }
+
+# PROMPT_COMMAND is read-only, as on audited servers. The prompt has to end typed commands.
+__tk_freeze() {
+    __tk_frozen='\[\e]133;end;tk='$__tk_id';status=$?;cwd=${PWD##*[%;[:cntrl:]]*}\a\]'
+    __tk_hooked=${PROMPT_COMMAND[*]-}
+    __tk_go_by_echo
 }
 
 # Puts the two hooks around whatever PROMPT_COMMAND now holds.
 __tk_hook() {
-    [[ ${PROMPT_COMMAND[*]-} != "$__tk_hooked" ]] || return 0
+    export -n PROMPT_COMMAND="${PROMPT_COMMAND-}" || { __tk_freeze; return; }
     local first='{ __tk_before_prompt &&:; } 2>/dev/null'
     local last='{ __tk_after_prompt; } 3>&2 2>/dev/null'
     local entry entries=()
@@ -201,20 +219,18 @@ __tk_hook() {
 }
 
 __tk_setup() {
-    __tk_open= __tk_ended= __tk_failed= __tk_back= __tk_drawing= __tk_hooked=none __tk_wrapped=none
+    __tk_open= __tk_ended= __tk_failed= __tk_back= __tk_drawing= __tk_frozen= __tk_wrapped=none
     __tk_prompt='\[\e]133;prompt;tk='$__tk_id'\a\]'
     __tk_ready='\[\e]133;ready;tk='$__tk_id'\a\]'
     __tk_more='\[\e]133;more;tk='$__tk_id'\a\]'
     __tk_start='\e]133;start;tk='$__tk_id'\a'
-    case $BASH_VERSION in
-        # No PS0 before 4.4.
-        3.* | 4.[0-3].*) __tk_start= __tk_ready='\[\e]133;ready;tk='$__tk_id';by_echo=1\a\]' ;;
-    esac
+    case $BASH_VERSION in 3.* | 4.[0-3].*) __tk_go_by_echo ;; esac
     export -n __tk_id __tk_folder __tk_aliases __tk_code
     export -fn __tk_suspend
-    HISTFILE=/dev/null
+    export -n HISTFILE=/dev/null
     __tk_bind
     __tk_hook
+    [[ ! $__tk_frozen ]] || { __tk_ended=1; __tk_after_prompt 3>&0; }
 }
 
 __tk_bind() {
