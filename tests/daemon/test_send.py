@@ -197,7 +197,7 @@ def test_lines_that_a_program_leaves_do_not_reach_the_shell(tk):
 
 
 def test_an_answer_that_repeats_the_input_is_not_echo(tk):
-    tk.run("main", "stty -echo -icanon; cat")
+    tk.run("main", "stty -echo -icanon; echo raw; cat", until="raw\n")
     assert tk.send("main", "hello").output == "hello\n"
 
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from mcp import Client, StdioServerParameters
 
 from support.harness import TERMKEEP
+from termkeep.host.features import HAS_PROC
 
 
 class Agent:
@@ -20,7 +21,8 @@ class Agent:
         result = await self.result(operation, **arguments)
         assert not result.is_error, result.content[0].text
         status, _, body = result.content[0].text.partition("\n")
-        return status, body
+        # Where the kernel does not tell, every question is a guess and is called one.
+        return status if HAS_PROC else status.replace("probably ", ""), body
 
 
 @asynccontextmanager

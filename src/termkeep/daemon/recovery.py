@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import shutil
+import time
 
 from termkeep.daemon.registry import Registry
 from termkeep.daemon.terminal import Terminal
@@ -24,6 +26,9 @@ def recover(registry: Registry) -> None:
             record.input_queued, record.input_lost = False, True
         if terminal.live:
             registry.live.add(terminal)
+            terminal.output.last_time -= max(
+                time.time() - (terminal.log.newest_time or math.inf), 0
+            )
             for event in terminal.output.missed_events():
                 terminal.stack.apply(event)
         if storage.flight.interrupted == record.id or (terminal.live and not pty):

@@ -30,6 +30,7 @@ _ECHO_TIME = 0.15  # how long after a key at a prompt output counts as its echo
 _MAX_UNWRITTEN_ANSWERS = 64 * 1024
 _PTY_BYTES = 128 * 1024  # more than a PTY holds; a flood never runs dry
 _REACTION_TIME = 0.0008  # most programs print something by then, and a probe can wait for that
+_FIRST_DRAW_TIME = 1.0  # for which a blank full screen means that the program is starting
 _DRAIN_TIME = 0.01
 # How long a shell must be silent before a blocked read counts as a question and not as its own.
 _GRACE = {"entered": 0.25, "prompting": 1.0, "submitted": 1.0}
@@ -129,6 +130,9 @@ class Terminal:
             verdict = self.pty.probe.check(self._scene(quiet))
             # Behind a relay, a shell that is slow to take in a command looks like a prompt.
             if not verdict or (phase == "submitted" and not verdict.certain):
+                return None
+            may_be_starting = self.full_screen and quiet < _FIRST_DRAW_TIME
+            if not verdict.certain and may_be_starting and not self.output.screen.text():
                 return None
             # The question itself may still be on its way through the PTY.
             self.drain()

@@ -9,6 +9,7 @@ from termkeep.api.errors import Busy
 from termkeep.api.limits import MAX_INPUT
 from termkeep.api.wire import to_bytes, to_text
 from termkeep.core.echo import squeeze
+from termkeep.daemon.nesting import behind_relay
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking
@@ -45,6 +46,7 @@ class Typist:
         self._password = bool(asked and asked.kind == "password")
         self._prompt = terminal.output.screen.before_cursor()
         modes = terminal.pty.modes() if terminal.pty else None
+        self._modes_known = modes is not None
         self._canonical = bool(modes and modes.canonical)
         self._kernel_echoes = bool(modes and modes.echo)
         terminal.output.echoes.forget()
@@ -82,8 +84,8 @@ class Typist:
     def _answers_questions(self, lines: str) -> bool:
         """Then each line waits for its question, as those that a program leaves go to the shell."""
         asked, terminal = self.asked, self._terminal
-        asks = asked and asked.certain and terminal.shell.command and not terminal.full_screen
-        return bool(asks) and 0 < lines.count("\n") < _MAX_ANSWERS
+        asks = asked and (asked.certain or self._prompt) and terminal.shell.command
+        return bool(asks) and not terminal.full_screen and 0 < lines.count("\n") < _MAX_ANSWERS
 
     async def _piece(self, text: str, pasted: bool, enter: bool) -> None:
         terminal, screen = self._terminal, self._terminal.output.screen
@@ -145,8 +147,10 @@ class Typist:
         if self._password or terminal.shell.phase == "ready" or terminal.full_screen:
             return
         # With no prompt there is no line editor, and what repeats the input is an answer.
-        may_edit = not self._canonical and (self._prompt or not (self.asked and self.asked.certain))
-        if self._kernel_echoes or may_edit:
+        if self._kernel_echoes or (
+            not self._canonical
+            and (self._prompt or not self._modes_known or behind_relay(terminal))
+        ):
             terminal.output.echoes.expect(terminal.log.end, text, self._prompt, self._kernel_echoes)
 
     async def _enter_after(self, text: str, start: int, pasted: bool) -> None:

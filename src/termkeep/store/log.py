@@ -85,6 +85,12 @@ class Log:
         return segments[0].last_written if (segments := self._segments) else math.inf
 
     @property
+    def newest_time(self) -> float | None:
+        """When output was last stored."""
+        self._load()
+        return segments[-1].last_written if (segments := self._segments) else None
+
+    @property
     def spans(self) -> Spans:
         return self._loaded_spans or self._load_spans()
 

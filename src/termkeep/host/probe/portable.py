@@ -42,7 +42,7 @@ class PortableProbe:
         argv = leader.argv if leader else []
         if scene.remote or (is_relay(argv) and not modes.canonical):
             asking = guess(scene, None)
-        elif program_of(argv) == "sleep" or (computing and scene.quiet >= FAIR):
+        elif program_of(argv) == "sleep" or computing:
             return None
         elif _is_bare_filter(argv) and modes.canonical and scene.quiet >= FAIR:
             asking = Asking("line", certain=False)
