@@ -158,4 +158,5 @@ def _banner(submission: Submission, typed: int) -> str:
     if shown != command:
         shown += " ..."
     place = submission.place
-    return f"\x1b[{place.rows(typed)}A\x1b[{place.column + 1}G\x1b[J{_CONTROL.sub('?', shown)}\n"
+    # Ends in NEL: at a newline bash would flush, and the mark would take a write of its own.
+    return f"\x1b[{place.rows(typed)}A\x1b[{place.column + 1}G\x1b[J{_CONTROL.sub('?', shown)}\x1bE"

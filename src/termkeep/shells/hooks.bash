@@ -23,29 +23,35 @@ __tk_mark() { builtin printf '\e]133;%s;tk=%s%s\a' "$1" "$__tk_id" "${2-}" >&0; 
 __tk_return() { return "$1"; }
 
 # Loads a request, from the folder or from the terminal, and leaves the code to run in __tk_code.
+# bash copies a function each time that it is called, so what is rare has functions of its own.
 __tk_begin() {
     __tk_last=$?
     __tk_suspend
     __tk_code= __tk_failed=
-    if [[ $1 == file ]]; then
-        builtin source "$__tk_folder/request"
-    else
-        # The mark must follow the change of mode, and bash 3 prints its prompt first.
-        [[ $BASH_VERSION != 3.* ]] || command stty -echo -icanon
-        IFS= builtin read -rsd^ -p $'\e]133;feed;tk='"$__tk_id"$'\a' __tk_code 2>&0
-        [[ $BASH_VERSION != 3.* ]] || command stty echo icanon
-        builtin printf -v __tk_code %b "$__tk_code"
-        builtin eval "$__tk_code"
-    fi
-    __tk_open=1 __tk_ended=
+    if [[ $1 == file ]]; then builtin source "$__tk_folder/request"; else __tk_take_payload; fi
+    __tk_open=1 __tk_ended= __tk_code=$__tk_command
     # The Up key then recalls the command and not the wrapper.
     builtin history -s -- "${__tk_command:0:4096}"
     [[ $__tk_frozen ]] || __tk_unwrap
+    [[ $__tk_options != *x* ]] || __tk_banner=$'\e[A'$__tk_banner
+    builtin printf '%s\e]133;start;tk=%s;number=%s\a' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
+    [[ ! $__tk_back$__tk_cwd$__tk_env$__tk_options ]] || __tk_prepare
+    return "$__tk_last"
+}
+
+__tk_take_payload() {
+    # The mark must follow the change of mode, and bash 3 prints its prompt first.
+    [[ $BASH_VERSION != 3.* ]] || command stty -echo -icanon
+    IFS= builtin read -rsd^ -p $'\e]133;feed;tk='"$__tk_id"$'\a' __tk_code 2>&0
+    [[ $BASH_VERSION != 3.* ]] || command stty echo icanon
+    builtin printf -v __tk_code %b "$__tk_code"
+    builtin eval "$__tk_code"
+}
+
+# Gives the command its directory, its variables and the user's options.
+__tk_prepare() {
     # Only Ctrl-C in a shell with no hook before its prompt leaves this set.
     [[ ! $__tk_back ]] || { builtin cd -- "$__tk_back"; __tk_back=; }
-    [[ $__tk_options != *x* ]] || builtin printf '\e[A' >&0
-    builtin printf '%s\e]133;start;tk=%s;number=%s\a' "$__tk_banner" "$__tk_id" "$__tk_number" >&0
-    __tk_code=$__tk_command
     if [[ $__tk_cwd ]]; then
         __tk_back=$PWD __tk_oldpwd=${OLDPWD-}
         CDPATH= builtin cd -- "$__tk_cwd" 2>&0 || __tk_code='\builtin false'
@@ -63,7 +69,6 @@ __tk_begin() {
         set +e
         __tk_options=e
     fi
-    return "$__tk_last"
 }
 
 # The command runs at top level, so that `declare` and `set --` last. The loop is what `set -e`
@@ -121,18 +126,23 @@ __tk_end() {
     if [[ $__tk_back ]]; then
         builtin cd -- "$__tk_back" && OLDPWD=$__tk_oldpwd
     fi
-    local cwd=${PWD-} code character
-    if [[ $cwd == *[%\;[:cntrl:]]* ]]; then
-        for code in 25 3b 07 09 0a 0d 18 1a 1b; do
-            builtin printf -v character "\\x$code"
-            cwd=${cwd//"$character"/%$code}
-        done
-    fi
+    [[ ${PWD-} == "$__tk_pwd" ]] || __tk_escape_pwd
     if [[ $__tk_open && $__tk_folder ]]; then
         builtin printf '%s %s %s\0' "$__tk_number" "$__tk_last" "${PWD-}" 3<>"$__tk_folder/status" >&3
     fi
-    __tk_mark end ";number=${__tk_open:+$__tk_number};status=$__tk_last;cwd=$cwd"
+    builtin printf '\e]133;end;tk=%s;number=%s;status=%s;cwd=%s\a' \
+        "$__tk_id" "${__tk_open:+$__tk_number}" "$__tk_last" "$__tk_escaped" >&0
     __tk_open= __tk_failed= __tk_back= __tk_command= __tk_code= __tk_env=
+}
+
+__tk_escape_pwd() {
+    local code character
+    __tk_pwd=${PWD-} __tk_escaped=${PWD-}
+    [[ $__tk_pwd == *[%\;[:cntrl:]]* ]] || return 0
+    for code in 25 3b 07 09 0a 0d 18 1a 1b; do
+        builtin printf -v character "\\x$code"
+        __tk_escaped=${__tk_escaped//"$character"/%$code}
+    done
 }
 
 # Follows a command from `run`, which may have replaced PROMPT_COMMAND.
@@ -153,7 +163,7 @@ __tk_before_prompt() {
     [[ $__tk_ended ]] || __tk_end "$__tk_last"
     [[ $__tk_drawing || $__tk_alone ]] || builtin kill -0 %% || __tk_mark prompt
     __tk_drawing=1
-    __tk_unwrap
+    [[ $__tk_alone ]] || __tk_unwrap
     return "$__tk_last"
 }
 
@@ -168,7 +178,7 @@ __tk_after_prompt() {
     export -n PS0="$__tk_ps0$__tk_start" PS1="$__tk_frozen$__tk_prompt$__tk_ps1$__tk_ready" \
         PS2="$__tk_prompt$__tk_ps2$__tk_more" PROMPT_COMMAND && [[ -t 3 ]] || __tk_mark ready
     __tk_wrapped=$PS0$PS1$PS2
-    __tk_resume
+    [[ ! $__tk_options ]] || __tk_resume
 }
 
 __tk_unwrap() {
@@ -220,6 +230,7 @@ __tk_hook() {
 
 __tk_setup() {
     __tk_open= __tk_ended= __tk_failed= __tk_back= __tk_drawing= __tk_frozen= __tk_wrapped=none
+    __tk_pwd= __tk_escaped=
     __tk_prompt='\[\e]133;prompt;tk='$__tk_id'\a\]'
     __tk_ready='\[\e]133;ready;tk='$__tk_id'\a\]'
     __tk_more='\[\e]133;more;tk='$__tk_id'\a\]'
