@@ -43,6 +43,11 @@ def test_exec_replaces_the_shell(tk):
     assert tk.run("main", "exit 4").why == "exit"
 
 
+def test_where_follows_an_exec_in_an_inner_shell(tk):
+    tk.run("main", "bash")
+    assert tk.run("main", f"exec {need('dash')}").where == f"{HERE} (inner sh)"
+
+
 def test_a_shell_behind_a_relay_with_a_terminal_of_its_own(tk):
     # As root, the real sudo needs no password. `script` relays in the same way.
     as_root = os.geteuid() == 0

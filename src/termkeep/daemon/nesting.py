@@ -140,15 +140,21 @@ def _take_in(terminal: Terminal, hello: Mark) -> Shell:
         # It keeps its id, so that no reader is told that its shell has ended.
         lost_hooks = outer.dialect and outer.command and not _EXEC.search(outer.command.text)
         stack.finish(outer, hello.status if lost_hooks else None, terminal.log.end)
+        if outer.where and not outer.relayed:
+            outer.where = _inner(hello)
         outer.dialect, outer.by_file, outer.phase = hello.dialect, False, "starting"
         return outer
     shell = Shell(hello.shell, hello.dialect, None, hello.pid, hello.where, relayed, by_file=False)
     if not relayed:
-        shell.where, shell.holder = f"{hello.where} (inner {hello.dialect})", hello.pid
+        shell.where, shell.holder = _inner(hello), hello.pid
     elif relays and not outer.relayed:
         shell.holder = relays[0]
     stack.state.shells.append(shell)
     return shell
+
+
+def _inner(hello: Mark) -> str:
+    return f"{hello.where} (inner {hello.dialect})"
 
 
 async def _install(terminal: Terminal, shell: Shell) -> bool:
