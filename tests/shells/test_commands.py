@@ -170,6 +170,20 @@ def test_the_shell_outlives_whatever_set_eu_makes_fatal(shell):
     assert reply.why == ("done" if shell.setup.inner else "exit")
 
 
+@each(BASH, *OTHER_BASHES)
+def test_set_e_spares_bash_under_an_err_trap_of_the_commands_own(shell):
+    assert shell("kept=yes; set -e; trap 'echo failed' ERR; false; touch x") == ("failed\n", 1)
+    assert shell("false; touch x") == ("failed\n", 1)
+    assert shell("echo $kept; ls") == ("yes\n", 0)
+    assert shell.run("trap 'echo failed' ERR; exit 3").why == "exit"
+
+
+@each(BASH)
+def test_the_users_err_trap_does_not_change_the_code_under_set_e(shell):
+    shell.start_up("trap 'echo failed with $?' ERR\n")
+    assert shell("set -e; sh -c 'exit 3'; touch x") == ("failed with 3\n", 3)
+
+
 @each(BASH, ZSH, DASH)
 def test_set_x_traces_only_the_command(shell):
     assert shell("set -x") == ("", 0)

@@ -94,11 +94,19 @@ __tk_guard+=' || return "$__tk_failed"; break 9999; [[ $__tk_open ]] || kill -IN
 __tk_revive() {
     [[ $__tk_open && ! $__tk_env && $BASH_SUBSHELL == 0 && $- == *e* ]] || return 0
     ((0 < $1 && $1 < 128)) || return 0
-    # $2 is the command that failed. After `exit` it is that, or the wrapper.
-    [[ $2 != *__tk_* && " $2 " != *[\ \\]exit\ * && -e /dev/fd/0 ]] || return 0
+    # $2 is the command that failed. It is the wrapper after `exit`, and after a failure that the
+    # guard missed because the command had replaced it.
+    if [[ $2 == *__tk_* ]]; then
+        set -- "$1" "$__tk_command $(trap -p ERR)"
+        [[ $2 != *__tk_fails* ]] || return 0
+    fi
+    [[ " $2 " != *[![:alnum:]_]exit[![:alnum:]_]* && -e /dev/fd/0 ]] || return 0
     __tk_suspend
     # The command may have been redirected.
-    { __tk_end "$1"; exec "$BASH" --rcfile <(__tk_state 2>/dev/null) -i; } <>/dev/tty >&0 2>&0
+    {
+        __tk_end "$1"
+        exec "$BASH" --rcfile <(__tk_state "$(trap -p)" 2>/dev/null) -i
+    } <>/dev/tty >&0 2>&0
 }
 
 __tk_state() {
@@ -115,6 +123,7 @@ __tk_state() {
     IFS=:
     builtin complete -p
     builtin alias -p
+    builtin printf '%s\n' "$1"
     builtin shopt -p
     builtin printf 'set -o %s\n' $SHELLOPTS
     builtin printf '%s\n' __tk_bind '} 2>/dev/null' 'eval "$__tk_traps"'
@@ -255,8 +264,11 @@ __tk_setup 2>/dev/null
 # In POSIX mode a trap that is not set is listed as `-`.
 __tk_trap() {
     [[ ${3:--} != - ]] || set --
-    [[ ${3-} == *__tk_fails* ]] || trap -- "${3:+$3$'\n'}$__tk_guard" ERR
+    [[ ${3-} != *__tk_fails* ]] || return 0
+    local keep='{ __tk_keep $? &&:; } 2>/dev/null' back='{ __tk_return "$__tk_kept" &&:; } 2>/dev/null'
+    trap -- "${3:+$keep$'\n'$3$'\n'$back$'\n'}$__tk_guard" ERR
 }
+__tk_keep() { __tk_kept=$1; return "$1"; }
 __tk_trap_exit() {
     [[ ${3:--} != - ]] || trap '{ __tk_revive $? "$BASH_COMMAND"; } 2>/dev/null' EXIT
 }
