@@ -80,8 +80,8 @@ def test_pages_join_into_the_whole(tk, size, page):
 
 def test_a_redrawn_line_is_delivered_again(tk):
     bar = r"stty -echo; printf 'done\n10%%'; read; printf '\r100%%\n'"
-    assert tk.start("bar", bar, quiet=60).output == "done\n10%"
-    assert tk.send("bar", "").output == "100%\n"
+    assert tk.start("bar", bar, until="10%").output == "done\n10%"
+    assert tk.send("bar", "", until="100%\n").output == "100%\n"
 
 
 def test_until_never_sees_output_from_before_a_replace(tk):

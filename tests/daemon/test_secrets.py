@@ -92,7 +92,7 @@ def test_a_secret_as_a_variable(tk):
     tk.status()
     replies.append(tk.start("server", replace=True, until="\n"))
     tk.run("other", "true")
-    tk.run("other", f"{show}; read x", env=env)
+    tk.run("other", f"{show}; read x", env=env, until="\n")
     assert not files_holding(tk.home, VALUE)
     tk.send("other", "")
     replies.append(tk.read("other", command=-1))

@@ -164,7 +164,7 @@ async def test_progress_flows_during_a_long_wait(first_call):
 async def test_each_connection_has_its_own_shell_and_a_later_one_adopts_it(tk):
     async with agent() as first, agent() as second:
         assert (await first("run", command="X=first"))[0] == "[main: exit 0]"
-        assert (await second("run", command="read x"))[0].startswith("[main-2: waiting")
+        assert (await second("run", command="read -p 'Sure? ' x"))[0].startswith("[main-2: waiting")
     tk.call("daemon_status")
     async with agent() as third, agent() as fourth:
         status, output = await third("run", command="echo $X")
@@ -175,7 +175,7 @@ async def test_each_connection_has_its_own_shell_and_a_later_one_adopts_it(tk):
 async def test_arguments_as_models_really_send_them():
     async with agent() as call:
         loose = {"timeout": "20", "until": None, "env": '{"N": 5}', "wait_for_previous": True}
-        assert await call("run", command="read x; echo $N$x", **loose)
+        assert await call("run", command="read -p 'Sure? ' x; echo $N$x", **loose)
         await call("send", text=7, enter="false")
         assert await call("send", keys="Enter") == ("[main: exit 0]", "57\n")
         assert (await call("stop", terminal="main"))[0] == "[stopped main]"

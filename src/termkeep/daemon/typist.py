@@ -99,6 +99,8 @@ class Typist:
 
         start = terminal.log.end
         self._expect_echo(lines)
+        if self.asked and self.asked.kind == "line" and self._prompt and not self._canonical:
+            terminal.repl = self._front
         if not enter:
             terminal.type(data, self._who)
         elif self._canonical or self._password or not data:
@@ -155,15 +157,22 @@ class Typist:
 
     async def _enter_after(self, text: str, start: int, pasted: bool) -> None:
         terminal = self._terminal
-        asking = await self.taken(_TAKE_TIME if self.asked else _KEY_TIME)
-        line = squeeze(terminal.output.screen.before_cursor())
-        last_line = squeeze(text.rpartition("\n")[2])[-20:]
-        drawn = terminal.log.end > start and (pasted or line.endswith(last_line))
+        tail = squeeze(text.rpartition("\n")[2])[-20:]
+
+        def drawn() -> bool:
+            line = squeeze(terminal.output.screen.before_cursor())
+            return terminal.log.end > start and (pasted or line.endswith(tail))
+
+        asking = self.asked
+        if asking and not asking.certain and asking.kind == "line" and not pasted:
+            # Where questions are guessed, the echo is the quickest sign that the text was taken.
+            await until(terminal.listeners, drawn, time.monotonic() + _TAKE_TIME)
+        else:
+            asking = await self.taken(_TAKE_TIME if asking else _KEY_TIME)
         kinds = {one.kind for one in (asking, self.asked) if one}
-        if asking and "line" in kinds and drawn and self._prompt and not terminal.full_screen:
+        if asking and "line" in kinds and drawn() and self._prompt and not terminal.full_screen:
             if self.asked and (pasted or "\n" not in text) and terminal.shell.phase == "running":
                 terminal.output.echoes.confirm(start, terminal.log.end, text)
-                terminal.repl = self._front
         else:
             await asyncio.sleep(_PAUSE)
             terminal.drain()
