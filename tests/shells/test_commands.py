@@ -15,6 +15,7 @@ from support.shells import (
     PWSH,
     SSH,
     ZSH,
+    Setup,
     each,
 )
 
@@ -150,7 +151,7 @@ def test_set_e_ends_the_command_and_spares_the_shell(shell):
     assert shell("set +e; false; echo $kept; ls") == ("yes\n", 0)
 
 
-@each(BASH, *OTHER_BASHES, SSH, DASH, BUSYBOX)
+@each(BASH, *OTHER_BASHES, SSH, DASH, BUSYBOX, Setup("inner-dash", "sh", "bash", inner="dash"))
 def test_the_shell_outlives_whatever_set_eu_makes_fatal(shell):
     shell.start_up("own() { echo own; }\n")
     shell("kept='a\n b'; export SENT=1; alias said='echo \"x=y\"'; mkdir in; cd in; set -Ceu")

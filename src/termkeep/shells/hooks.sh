@@ -1,5 +1,5 @@
 # termkeep's hooks for dash, busybox ash and other POSIX shells. __tk_id, __tk_folder and
-# __tk_reader are set before this runs, and in the outermost shell __tk_again, which restarts it.
+# __tk_reader are set before this runs, and __tk_again, which restarts the shell.
 # Marks go to descriptor 0, which is the terminal even after `exec >log`.
 # A backslash keeps the user's aliases off a name, and `command` their functions.
 
@@ -102,7 +102,7 @@ __tk_revive() {
     # The environment has no room for more.
     \[ ${#__tk_state} -lt 100000 ] || \return
     \command printf 'termkeep: set -e restarted this shell. Only functions and jobs were lost.\n'
-    \eval "__tk_state=\$__tk_state $__tk_again 2>&0"
+    \eval "__tk_state=\$__tk_state $__tk_again"
 }
 
 # The prompt is the only hook that these shells have, so it also ends typed commands.
@@ -130,15 +130,15 @@ __tk_more='${__tk_id:+${__tk_open}more;tk=$__tk_id$__tk_close}'
 if \command -v history >/dev/null; then
     __tk_prompt='\['$__tk_prompt'\]' __tk_ready='\['$__tk_ready'\]' __tk_more='\['$__tk_more'\]'
 fi
-if \[ -n "${__tk_again-}" ]; then
-    # A subshell would not list the user's own EXIT trap, which has to stay.
+# The user's own EXIT trap has to stay. dash lists no trap in a subshell, so that takes a file.
+if \[ -n "$__tk_folder" ]; then
     \trap >|"$__tk_folder/request"
-    # The command may have been redirected.
-    \grep -q ' EXIT$' "$__tk_folder/request" ||
-        \trap '{ __tk_revive $?; } <>/dev/tty >&0 2>/dev/null' EXIT
-    \alias exit='__tk_code= exit'
-    \command eval "${__tk_state-}" 2>/dev/null
-    \unset __tk_state
-fi
+    \grep -q ' EXIT$' "$__tk_folder/request"
+else
+    \trap | \grep -q ' EXIT$' || ! \command -v "${0#-}" >/dev/null || \[ ! -e /dev/fd/0 ]
+fi || \trap '{ __tk_revive $?; } <>/dev/tty >&0 2>/dev/null' EXIT # the command may be redirected
+\alias exit='__tk_code= exit'
+\command eval "${__tk_state-}" 2>/dev/null
+\unset __tk_state
 __tk_wrap
 __tk_resume

@@ -1,5 +1,6 @@
 """dash, busybox ash, and any other plain POSIX shell."""
 
+import shlex
 from pathlib import Path
 
 from termkeep.shells.dialect import Delivery, Submission
@@ -12,6 +13,14 @@ from termkeep.shells.programs import shell_argv
 _CLEAR = b"\x15" * 16 + b"A\x05\x15"
 _WRAPPER = b' \\eval "$__tk_%s"\n'
 _USERS_FILE = '\\eval "__tk_rc=\\"$ENV\\""\nif [ -r "$__tk_rc" ]; then . "$__tk_rc"; fi\n'
+# With no file on its side, an inner shell restarts with its hooks in a here-document.
+_AGAIN = """__tk_users=${ENV-} ENV=/dev/fd/9 exec "${0#-}" -i 2>&0 9<<END
+exec 9<&-
+ENV=\\$__tk_users; \\[ -n "\\$ENV" ] || unset ENV; unset __tk_users
+\\eval "__tk_rc=\\\\"\\${ENV-}\\\\""; if [ -r "\\$__tk_rc" ]; then . "\\$__tk_rc"; fi
+$__tk_source
+END
+"""
 
 
 class Sh(Posix):
@@ -28,7 +37,7 @@ class Sh(Posix):
         argv = [*shell_argv(path), "-i"]
         # The shell expands ENV, so the path goes in a variable, where it is safe from that.
         ours = {"ENV": "$__tk_rc", "__tk_rc": str(folder / "shrc")}
-        again = self.assign(again=f"{self.environment(ours)}exec {' '.join(map(quote, argv))}")
+        again = self.assign(again=f"{self.environment(ours)}exec {shlex.join(argv)} 2>&0")
         hooks = again + self.hooks(nonce, 0, folder)
         self.prepare(folder / "shrc", f"unset __tk_rc\n{users}{hooks}")
         return argv, env | ours
@@ -42,7 +51,10 @@ class Sh(Posix):
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:
         reader = "unset -f printf read stty; " + read_lines(nonce, shell)  # run in a subshell
-        return self.assign(reader=reader) + super().hooks(nonce, shell, folder)
+        hooks = self.assign(reader=reader) + super().hooks(nonce, shell, folder)
+        if folder:
+            return hooks
+        return self.assign(source=self.assign(again=_AGAIN) + hooks) + '\\eval "$__tk_source"\n'
 
     def encode(self, request: str) -> bytes:
         return in_lines(request)
