@@ -185,6 +185,14 @@ def test_the_users_err_trap_does_not_change_the_code_under_set_e(shell):
     assert shell("set -e; sh -c 'exit 3'; touch x") == ("failed with 3\n", 3)
 
 
+@each(BASH, DASH)
+def test_a_hang_up_is_not_taken_for_set_e(shell):
+    shell("set -e; false")
+    assert shell.run("read line").why == "input"
+    shell.tk.stop(["main"])
+    assert shell.tk.history("main").commands[-1].exit_code == 129
+
+
 @each(BASH, ZSH, DASH)
 def test_set_x_traces_only_the_command(shell):
     assert shell("set -x") == ("", 0)

@@ -99,6 +99,9 @@ __tk_revive() {
     if [[ $2 == *__tk_* ]]; then
         set -- "$1" "$__tk_command $(trap -p ERR)"
         [[ $2 != *__tk_fails* ]] || return 0
+    else
+        # A hang-up comes here too, with the status of some earlier command.
+        [[ ($1 == 1 || $1 == 127) && $2 == *[\$*?]* ]] || return 0
     fi
     [[ " $2 " != *[![:alnum:]_]exit[![:alnum:]_]* && -e /dev/fd/0 ]] || return 0
     __tk_suspend
@@ -126,7 +129,7 @@ __tk_state() {
     builtin printf '%s\n' "$1"
     builtin shopt -p
     builtin printf 'set -o %s\n' $SHELLOPTS
-    builtin printf '%s\n' __tk_bind '} 2>/dev/null' 'eval "$__tk_traps"'
+    builtin printf '%s\n' __tk_bind 'eval "exec ${BASH_SOURCE##*/}<&-"' '} 2>/dev/null' 'eval "$__tk_traps"'
 }
 
 __tk_end() {
