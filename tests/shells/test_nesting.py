@@ -168,3 +168,8 @@ def test_a_queued_run_does_not_outlive_the_shell_that_it_was_meant_for(tk, inner
         with pytest.raises(Exited, match="exit code 3"):
             queued.result()
     assert not (tk.project / "ran").exists()
+
+
+@each(PWSH)
+def test_a_shell_that_powershell_starts_from_a_late_thread(shell):
+    assert shell.run("bash").why == "shell"

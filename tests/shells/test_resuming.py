@@ -11,6 +11,20 @@ from termkeep.api.errors import Busy
 from termkeep.shells import last_status
 
 
+def test_a_queued_run_stays_queued_behind_a_resumed_one(tk):
+    os.mkfifo("fifo")
+    tk.start("main")
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(tk.run, "main", "cat fifo")
+        with open("fifo", "w"):  # opens once the first call is running
+            queued = pool.submit(tk.run, "main", "echo second")
+            with pytest.raises(Busy):
+                tk.run("main", "true", timeout=1)
+            tk.kill_daemon()
+            tk.list()
+        assert (first.result().exit_code, queued.result().output) == (0, "second\n")
+
+
 def test_a_queued_run_is_carried_out_once_by_the_next_daemon(tk):
     os.mkfifo("fifo")
     tk.start("main")

@@ -126,6 +126,7 @@ class Log:
             self._note(Kind.SHOW, offset)
 
     def note_input(self) -> None:
+        self._retry_at = 0.0  # the reaction is worth another try at a full disk
         if self._input_noted != self.end:
             self._input_noted = self.end
             self._note(Kind.INPUT, self.end)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import time
+from contextlib import nullcontext
 
 from termkeep.api.errors import NotFound
 from termkeep.api.limits import MIB
@@ -77,17 +78,21 @@ def _never_ran(call: Call, run: Run) -> bool:
 async def _resume(call: Call, run: Run, conditions: Conditions, deadline: float) -> Reply:
     """Go on waiting for the command that an earlier daemon typed. It is never typed again."""
     terminal = call.registry.find(call.caller.workspace, run.terminal)
-    if terminal and terminal.record.launch:
-        open_commands = [shell.command for shell in terminal.stack.state.shells if shell.command]
-        for command in (*open_commands, *terminal.ledger.finished):
-            if command.request == call.request:
-                watch = Watch(terminal, conditions, lambda: [command.span(terminal.log.end)])  # noqa: B023
-                watch.command = command
-                why = await wait(watch, deadline)
-                if why != "done" or command.exit_code is not None:
-                    return await reply_to_wait(call, watch, why, run.max_bytes)
-                break
-    raise outcome_unknown()
+    if not terminal:
+        raise outcome_unknown()
+    open_commands = [shell.command for shell in terminal.stack.state.shells if shell.command]
+    known = (*open_commands, *terminal.ledger.finished)
+    command = next((command for command in known if command.request == call.request), None)
+    if not command:
+        raise outcome_unknown()
+    watch = Watch(terminal, conditions, lambda: [command.span(terminal.log.end)])
+    watch.command = command
+    # It takes its turn back, so that the calls that were queued behind it still are.
+    async with nullcontext() if terminal.turn.locked() else terminal.turn:
+        why = await wait(watch, deadline)
+        if why == "done" and command.exit_code is None:
+            raise outcome_unknown()
+        return await reply_to_wait(call, watch, why, run.max_bytes)
 
 
 async def _take_turn(terminal: Terminal, deadline: float) -> None:

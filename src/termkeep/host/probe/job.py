@@ -82,7 +82,7 @@ def _eldest_members(group: int, root: int) -> list[int]:
         if not parents:
             break
         parent = parents.popleft()
-        children = _children_of(parent, _threads_of(parent)[:8])
+        children = _children_of(parent, _threads_of(parent)[:LIMIT])
         if members := _in_group(children, group):
             return members
         parents += children
