@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -16,6 +17,11 @@ if sys.platform == "win32":
         *("core/test_screen_highlights.py", "core/test_screen_libghostty.py"),
         *("store/test_log.py", "test_docs.py"),
     ]
+else:
+    # `&` in a script and nohup leave these ignored, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture
