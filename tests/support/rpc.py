@@ -22,9 +22,9 @@ class _Mcp:
     def tool_call(self, name, arguments, id=None):
         return self.message("tools/call", {"name": f"terminal_{name}", "arguments": arguments}, id)
 
-    def initialize(self):
-        params = {"protocolVersion": HANDSHAKE, "capabilities": {}, "clientInfo": self.info}
-        assert "result" in self.ask(self.message("initialize", params))
+    def initialize(self, version=HANDSHAKE):
+        params = {"protocolVersion": version, "capabilities": {}, "clientInfo": self.info}
+        self.welcome = self.ask(self.message("initialize", params))["result"]
         self.tell({"jsonrpc": "2.0", "method": "notifications/initialized"})
 
     def tool(self, name, **arguments):
@@ -42,11 +42,11 @@ def text_of(response):
 
 
 class StdioMcp(_Mcp):
-    def __init__(self, *route, options=()):
+    def __init__(self, *route, options=(), version=HANDSHAKE):
         super().__init__("stdio")
         argv = [TERMKEEP, *route, "mcp", *options]
         self.process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.initialize()
+        self.initialize(version)
 
     def tell(self, message):
         self.process.stdin.write(json.dumps(message).encode() + b"\n")

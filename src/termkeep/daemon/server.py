@@ -2,11 +2,9 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from importlib import import_module
 from typing import Any
 
 import msgspec
@@ -16,6 +14,7 @@ from termkeep.api.errors import InvalidArgs, TermkeepError
 from termkeep.daemon.call import Call
 from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.leases import MAX_CALLS, too_many_calls
+from termkeep.daemon.loading import load
 from termkeep.daemon.service import Daemon
 from termkeep.daemon.session import Hello, Session, open_session, parse, read_line
 from termkeep.version import __version__
@@ -24,10 +23,9 @@ Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 _BUFFER = 1024 * 1024
 _MAX_READER = 200
-# Each has `async def serve(session)`. The MCP SDK takes a second to load, so they load on demand.
-_MODES = {"mcp": "termkeep.mcp.server", "view": "termkeep.daemon.viewing"}
+# Each has `async def serve(session)`.
+_MODES = {"mcp": "termkeep.mcp.opening", "view": "termkeep.daemon.viewing"}
 
-_loaded: dict[str, Callable[[Session], Awaitable[None]]] = {}
 logger = logging.getLogger(__name__)
 
 
@@ -73,7 +71,9 @@ async def serve_client(
         return
     with daemon.connection(hello.reader):
         async with open_session(daemon, hello, reader, writer) as session:
-            serve = _serve_calls if hello.mode == "calls" else await _load(hello.mode)
+            serve = (
+                _serve_calls if hello.mode == "calls" else (await load(_MODES[hello.mode])).serve
+            )
             await session.welcome()
             await serve(session)
 
@@ -81,18 +81,6 @@ async def serve_client(
 def check_reader(name: str) -> None:
     if not 0 < len(name) <= _MAX_READER or not name.isprintable():
         raise InvalidArgs("That is no name for a reader.", f"Use 1 to {_MAX_READER} characters.")
-
-
-async def _load(mode: str) -> Callable[[Session], Awaitable[None]]:
-    if mode not in _loaded:
-        # Collecting among so many lasting objects slows the import, and later every terminal.
-        gc.disable()
-        try:
-            _loaded[mode] = (await asyncio.to_thread(import_module, _MODES[mode])).serve
-            gc.freeze()
-        finally:
-            gc.enable()
-    return _loaded[mode]
 
 
 async def _serve_calls(session: Session) -> None:

@@ -19,8 +19,7 @@ from termkeep.daemon.session import Session
 from termkeep.mcp.calls import Progress, arguments_of, failure, success
 from termkeep.mcp.elicitation import can_elicit, hand_off
 from termkeep.mcp.shortcut import Shortcut
-from termkeep.mcp.tools import INSTRUCTIONS, PREFIX, TOOLS
-from termkeep.version import __version__
+from termkeep.mcp.tools import INSTRUCTIONS, PREFIX, SERVER, TOOLS
 
 Context = ServerRequestContext[Any, Any]
 
@@ -56,8 +55,8 @@ def make_server(call_for: Callable[[Context], Call], nearby: bool = False) -> Se
         return types.CallToolResult.model_validate(success(call, name, arguments, reply))
 
     server: Server[Any] = Server(
-        "termkeep",
-        version=__version__,
+        SERVER["name"],
+        version=SERVER["version"],
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -66,8 +65,8 @@ def make_server(call_for: Callable[[Context], Call], nearby: bool = False) -> Se
     return server
 
 
-async def serve(session: Session) -> None:
-    """One relay's connection."""
+async def serve(session: Session, heard: list[bytes]) -> None:
+    """One relay's connection, from which the lines in `heard` have been taken already."""
     shortcut = Shortcut(session)
 
     def call_for(context: Context) -> Call:
@@ -75,7 +74,7 @@ async def serve(session: Session) -> None:
         return session.call(str(context.request_id))
 
     server = make_server(call_for, nearby=not session.hello.remote)
-    lines = cast(Any, _Lines(session, shortcut))
+    lines = cast(Any, _Lines(session, shortcut, heard))
     try:
         # The transport's own way out, through a queue and a task, serves its refusals only.
         async with stdio_server(lines, lines) as (incoming, refusals), refusals:
@@ -88,14 +87,15 @@ async def serve(session: Session) -> None:
 class _Lines(contextlib.AsyncExitStack):
     """A session as the text file of the SDK's stdio transport, and as its write stream."""
 
-    def __init__(self, session: Session, shortcut: Shortcut) -> None:
+    def __init__(self, session: Session, shortcut: Shortcut, heard: list[bytes]) -> None:
         super().__init__()
         self._session = session
         self._shortcut = shortcut
+        self._heard = heard
 
     async def __aiter__(self) -> AsyncIterator[str]:
         with contextlib.suppress(OSError):  # the client has gone
-            while line := await self._session.receive():
+            while line := self._heard.pop(0) if self._heard else await self._session.receive():
                 if not self._shortcut.take(line):
                     yield line.decode(errors="replace")
 

@@ -8,7 +8,9 @@ from termkeep.api.errors import TermkeepError
 from termkeep.api.operations import OPERATIONS
 from termkeep.api.present import Json
 from termkeep.api.schema import input_schema
+from termkeep.version import __version__
 
+SERVER = {"name": "termkeep", "version": __version__}
 PREFIX = "terminal_"
 INSTRUCTIONS = """\
 Real terminals that outlive this session. Use terminal_run for commands, terminal_start for \

@@ -2,12 +2,12 @@
 the port should wait for it."""
 
 import asyncio
-from importlib import import_module
 
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from termkeep.api.errors import Internal
+from termkeep.daemon.loading import load
 from termkeep.daemon.service import Daemon
 
 
@@ -32,7 +32,7 @@ class LazyMcp:
     async def _run(self) -> None:
         """The SDK's task group has to begin and end in one task."""
         try:
-            http = await asyncio.to_thread(import_module, "termkeep.mcp.http")
+            http = await load("termkeep.mcp.http")
             async with http.lifespan(self._daemon):
                 self._router = Router(http.routes(self._daemon))
                 self._settled.set()
