@@ -2,8 +2,9 @@
 
 import pytest
 
-from termkeep.core.commands import Shell, ShellStack, StackState
+from termkeep.core.commands import Shell, StackState
 from termkeep.core.marks import Mark
+from termkeep.core.shell_stack import ShellStack
 from termkeep.store.log import Log
 from termkeep.store.transcript import Transcript
 

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from termkeep.core.echo import Echoes
-from termkeep.core.readers import Reader, without
+from termkeep.core.ranges import without
+from termkeep.core.readers import Reader
 
 CASES = [
     # typed, prompt, by the kernel, output, what is left of it

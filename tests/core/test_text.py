@@ -7,9 +7,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.streams import APPENDED, REDRAWN, split
 
-from termkeep.core.raw_text import RawText
-from termkeep.core.rows import MAX_EDITABLE, MAX_ROWS
-from termkeep.core.text import Renderer, render
+from termkeep.api.limits import MAX_ROWS
+from termkeep.core.text import RawText, Renderer, render
+from termkeep.core.text.rows import MAX_EDITABLE
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 

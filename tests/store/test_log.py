@@ -12,7 +12,7 @@ import pytest
 from support.logs import fill, numbered, open_log
 
 from termkeep.store.log import Resize
-from termkeep.store.log_files import MAX_OPEN_FILES
+from termkeep.store.log.files import MAX_OPEN_FILES
 
 
 def on_disk(folder):

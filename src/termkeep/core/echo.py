@@ -6,7 +6,7 @@ output: a repeated echo does no harm, and a lost line does.
 
 from collections import Counter, deque
 
-from termkeep.core.readers import Range
+from termkeep.core.ranges import Range
 from termkeep.core.text import render
 
 _MAX_SPANS = 256

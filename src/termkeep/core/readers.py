@@ -1,11 +1,11 @@
 """What one reader has had from one terminal."""
 
 import zlib
-from collections.abc import Iterable
 
 from msgspec import Struct
 
-Range = tuple[int, int]
+from termkeep.core.ranges import Range, without
+
 _MAX_SKIPPED = 64
 
 
@@ -41,29 +41,6 @@ class Reader(Struct):
         if len(self.skipped) > _MAX_SKIPPED:
             # Better to deliver something twice than never.
             self.skipped[:2] = [(self.skipped[0][0], self.skipped[1][1])]
-
-
-def without(ranges: Iterable[Range], holes: Iterable[Range]) -> list[Range]:
-    """`ranges` less `holes`. Each is in order and has no overlaps of its own."""
-    kept = []
-    remaining = iter(holes)
-    hole = next(remaining, None)
-    for start, stop in ranges:
-        while hole and hole[0] < stop:
-            if hole[0] > start:
-                kept.append((start, hole[0]))
-            start = max(start, hole[1])
-            if hole[1] > stop:
-                break
-            hole = next(remaining, None)
-        if start < stop:
-            kept.append((start, stop))
-    return kept
-
-
-def within(ranges: Iterable[Range], start: int, stop: int) -> list[Range]:
-    clipped = ((max(low, start), min(high, stop)) for low, high in ranges)
-    return [(low, high) for low, high in clipped if low < high]
 
 
 def row_hash(row: str) -> int:

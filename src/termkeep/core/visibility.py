@@ -17,21 +17,21 @@ class VisibilityState(Struct):
     view_changed_at: int = 0  # what lies before this is hidden or shown for good
 
 
-class Output(Protocol):
+class HidingLog(Protocol):
     def read(self, start: int, stop: int) -> bytes: ...
     def hide(self, offset: int) -> None: ...
     def show(self, offset: int) -> None: ...
 
 
 class Visibility:
-    def __init__(self, state: VisibilityState, output: Output) -> None:
+    def __init__(self, state: VisibilityState, log: HidingLog) -> None:
         self._visibility = state
-        self._output = output
+        self._log = log
 
     def hide_line(self, offset: int, floor: int) -> None:
         """The line that `offset` is in has turned out to be a prompt."""
         start = min(max(floor, self._visibility.view_changed_at, offset - MAX_ECHO), offset)
-        self.hide_echo(start + self._output.read(start, offset).rfind(b"\n") + 1)
+        self.hide_echo(start + self._log.read(start, offset).rfind(b"\n") + 1)
 
     def hide_echo(self, offset: int) -> None:
         self._view(offset, at_prompt=True)
@@ -41,7 +41,7 @@ class Visibility:
 
     def _show_background(self, start: int, stop: int, ended: bool = True) -> None:
         """Bring back what background jobs printed while a line was typed, and perhaps `ended`."""
-        echo = _REDRAW.split(self._output.read(start, min(stop, start + MAX_ECHO)), 1)[0]
+        echo = _REDRAW.split(self._log.read(start, min(stop, start + MAX_ECHO)), 1)[0]
         for line in _PLAIN_LINE.finditer(
             echo, 0, max(echo.rfind(b"\n"), 0) if ended else len(echo)
         ):
@@ -58,4 +58,4 @@ class Visibility:
         state.alternate = state.alternate if alternate is None else alternate
         if (state.at_prompt or state.alternate) != was_hidden:
             state.view_changed_at = max(offset, state.view_changed_at)
-            (self._output.show if was_hidden else self._output.hide)(state.view_changed_at)
+            (self._log.show if was_hidden else self._log.hide)(state.view_changed_at)

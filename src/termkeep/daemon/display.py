@@ -5,7 +5,7 @@ import time
 
 from termkeep.api.replies import Highlight, Input
 from termkeep.core.commands import Command
-from termkeep.core.readers import without
+from termkeep.core.ranges import without
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking

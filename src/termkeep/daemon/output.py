@@ -7,7 +7,7 @@ from pathlib import Path
 
 from termkeep.core.echo import Echoes
 from termkeep.core.marks import Mark, Scanner, ScreenSwitch
-from termkeep.core.readers import Range, without
+from termkeep.core.ranges import Range, without
 from termkeep.core.screen import Screen
 from termkeep.store.log import Log, Resize
 from termkeep.store.records import TerminalRecord

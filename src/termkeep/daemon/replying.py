@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from termkeep.api.replies import Reply, Why
 from termkeep.core.commands import Command
-from termkeep.core.readers import Range, within, without
+from termkeep.core.ranges import Range, within, without
 from termkeep.daemon.call import Call
 from termkeep.daemon.display import describe_input, highlights, painting_since, screen_text, settle
 from termkeep.daemon.terminal import Terminal

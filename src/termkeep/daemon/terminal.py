@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from termkeep.api.errors import Held
 from termkeep.api.replies import State
-from termkeep.core.commands import Command, Shell, ShellStack
+from termkeep.core.commands import Command, Shell
 from termkeep.core.marks import Mark
 from termkeep.core.masking import Masker
 from termkeep.core.readers import Front
+from termkeep.core.shell_stack import ShellStack
 from termkeep.daemon.caller import Caller
 from termkeep.daemon.keyboard import Keyboard
 from termkeep.daemon.ledger import Ledger

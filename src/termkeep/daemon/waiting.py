@@ -14,7 +14,8 @@ from termkeep.api.operations import WithConditions
 from termkeep.api.replies import Why
 from termkeep.core.commands import Command
 from termkeep.core.patterns import Pattern
-from termkeep.core.readers import Range, row_hash, within, without
+from termkeep.core.ranges import Range, within, without
+from termkeep.core.readers import row_hash
 from termkeep.daemon.nesting import enter_shell, looks_like_shell, mimics_shell
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import Waker

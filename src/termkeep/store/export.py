@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from itertools import chain
 
-from termkeep.core.raw_text import RawText
-from termkeep.store.log import UNKNOWN_SIZE, Log, Resize
-from termkeep.store.log_segment import Event, Kind
+from termkeep.core.text import RawText
+from termkeep.store.log import UNKNOWN_SIZE, ReadableLog, Resize
+from termkeep.store.log.segment import Event, Kind
 from termkeep.store.transcript import Transcript
-from termkeep.store.transcript_source import Source
+from termkeep.store.transcript.source import Source
 
 _SIZED = (Kind.CHECKPOINT, Kind.RESIZE, Kind.LAUNCH)
 _RESET = "\x1bc"
@@ -20,7 +20,7 @@ def export_text(transcript: Transcript, start: int, stop: int) -> Iterator[str]:
     return filter(None, source.stream(source.pieces([(start, stop)])))
 
 
-def export_asciicast(log: Log, start: int, stop: int, title: str) -> Iterator[str]:
+def export_asciicast(log: ReadableLog, start: int, stop: int, title: str) -> Iterator[str]:
     """The lines of an asciicast, version 2."""
     start, stop = max(start, log.start), min(stop, log.end)
     events = log.events(start, stop)

@@ -5,7 +5,7 @@ import time
 from termkeep.api.errors import NotFound
 from termkeep.api.operations import Wait
 from termkeep.api.replies import Reply, Why
-from termkeep.core.readers import Range, within
+from termkeep.core.ranges import Range, within
 from termkeep.daemon import takeover
 from termkeep.daemon.call import Call
 from termkeep.daemon.replying import reply_to_wait

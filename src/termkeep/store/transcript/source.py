@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from termkeep.core.raw_text import RawText
-from termkeep.core.text import Renderer, unfinished_sequence
-from termkeep.store.log import Log
-from termkeep.store.log_spans import Range
+from termkeep.core.ranges import Range, first_bytes, joined, last_bytes, length, within
+from termkeep.core.text import RawText, Renderer, unfinished_sequence
+from termkeep.store.log import ReadableLog
 
 CONTEXT_BYTES = 4096
 # How far back the start of one escape sequence, such as a picture, is looked for.
@@ -30,39 +29,11 @@ def utf8_size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
 
-def length(ranges: list[Range]) -> int:
-    return sum(stop - start for start, stop in ranges)
-
-
-def clip(ranges: list[Range], low: int, high: int) -> list[Range]:
-    return [(max(a, low), min(b, high)) for a, b in ranges if max(a, low) < min(b, high)]
-
-
-def first_bytes(ranges: list[Range], count: int) -> list[Range]:
-    taken = []
-    for start, stop in ranges:
-        if count <= 0:
-            break
-        taken.append((start, min(stop, start + count)))
-        count -= stop - start
-    return taken
-
-
-def last_bytes(ranges: list[Range], count: int) -> list[Range]:
-    taken = []
-    for start, stop in reversed(ranges):
-        if count <= 0:
-            break
-        taken.append((max(start, stop - count), stop))
-        count -= stop - start
-    return taken[::-1]
-
-
 @dataclass(frozen=True, slots=True)
 class Source:
     """A log, and the choices that one call made about how to read it."""
 
-    log: Log
+    log: ReadableLog
     raw: bool = False
     floor: int = 0  # no context comes from before this offset
     final_at: int | None = None  # no more output will follow this offset
@@ -70,16 +41,13 @@ class Source:
 
     def pieces(self, ranges: list[Range]) -> list[Range]:
         """The parts of the ranges that have text. Each is rendered apart from the others."""
-        joined: list[Range] = []
-        for start, stop in ranges:
-            joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, stop))
-        kept = [part for start, stop in joined for part in self.log.kept(start, stop)]
+        kept = [part for start, stop in joined(ranges) for part in self.log.kept(start, stop)]
         if self.raw:
             return kept
         return [part for start, stop in kept for part in self.log.spans.visible(start, stop)]
 
     def dropped(self, ranges: list[Range]) -> int:
-        ranges = clip(ranges, 0, self.log.end)
+        ranges = within(ranges, 0, self.log.end)
         return length(ranges) - sum(length(self.log.kept(start, stop)) for start, stop in ranges)
 
     def context(self, offset: int) -> bytes:

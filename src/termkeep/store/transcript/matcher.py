@@ -1,14 +1,10 @@
 """Watching a growing log for a pattern."""
 
-from typing import TYPE_CHECKING
-
 from termkeep.core.patterns import Pattern
+from termkeep.core.ranges import Range, length, within
 from termkeep.core.text import Renderer
-from termkeep.store.log_spans import Range
-from termkeep.store.transcript_source import Source, clip, length
-
-if TYPE_CHECKING:
-    from termkeep.store.transcript import Transcript
+from termkeep.store.transcript.source import Source
+from termkeep.store.transcript.views import Transcript
 
 STEP_BYTES = 256 << 10
 # How much earlier text a match can still begin in.
@@ -16,7 +12,7 @@ _OVERLAP_CHARS = 16 << 10
 
 
 class Matcher:
-    def __init__(self, transcript: "Transcript", pattern: Pattern, floor: int = 0) -> None:
+    def __init__(self, transcript: Transcript, pattern: Pattern, floor: int = 0) -> None:
         # With no lines from the context, nothing from outside the ranges can be redrawn into them.
         self._source = Source(transcript.log, floor=floor, redraws=False)
         self._pattern = pattern
@@ -28,7 +24,7 @@ class Matcher:
     def advance(self, ranges: list[Range]) -> str | None:
         """Examines a step of what is new in the ranges, and returns the text that matched."""
         source = self._source
-        pieces = source.pieces(clip(ranges, self._examined or 0, source.log.end))
+        pieces = source.pieces(within(ranges, self._examined or 0, source.log.end))
         self.behind = length(pieces) > STEP_BYTES
         if not pieces:
             return None

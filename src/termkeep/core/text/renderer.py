@@ -1,10 +1,10 @@
-"""A terminal's output as the text that a person would read, with lines of any length."""
+"""Decodes output, and has a cursor carry out the control sequences that shape its text."""
 
 import codecs
 import re
 from collections.abc import Callable
 
-from termkeep.core.rows import Rows
+from termkeep.core.text.cursor import Cursor
 
 # Control characters that print nothing and end no sequence.
 _SILENT = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b")) + b"\x7f"
@@ -24,14 +24,14 @@ _ACTIONS = re.compile(rf"(\r\r*|\x08\x08*|\x1b(?:{_ACTION}))")
 # Enough of an unfinished sequence to tell what it is. Longer ones are all ignored.
 SEQUENCE_HEAD = 64
 
-_ERASE_IN_ROW = (Rows.erase_right, Rows.erase_left, Rows.erase_row)
-_ESCAPES: dict[str, Callable[[Rows], None]] = {
-    "7": Rows.save_cursor,
-    "8": Rows.restore_cursor,
-    "D": lambda rows: rows.write("\n"),
-    "E": lambda rows: rows.write("\n"),
-    "M": lambda rows: rows.move_down(-1),
-    "c": lambda rows: rows.jump(None, 0),
+_ERASE_IN_ROW = (Cursor.erase_right, Cursor.erase_left, Cursor.erase_row)
+_ESCAPES: dict[str, Callable[[Cursor], None]] = {
+    "7": Cursor.save_cursor,
+    "8": Cursor.restore_cursor,
+    "D": lambda cursor: cursor.write("\n"),
+    "E": lambda cursor: cursor.write("\n"),
+    "M": lambda cursor: cursor.move_down(-1),
+    "c": lambda cursor: cursor.jump(None, 0),
 }
 
 
@@ -66,15 +66,15 @@ class Renderer:
     """
 
     def __init__(self, context: bytes = b"", redraws: bool = True) -> None:
-        self._rows = Rows()
+        self._cursor = Cursor()
         self._character = b""
         self._sequence = ""
         if context:
             self.feed(context)
             if redraws:
-                self._rows.mark_delivered()
+                self._cursor.mark_delivered()
             else:
-                self._rows = Rows()
+                self._cursor = Cursor()
 
     def feed(self, data: bytes) -> None:
         text = self._decode(data)
@@ -82,34 +82,34 @@ class Renderer:
             text = _IGNORED.sub("", self._hold_unfinished_sequence(text))
         if "\a" in text:
             text = text.replace("\a", "")
-        rows = self._rows
-        if "\r" not in text and "\b" not in text and rows.appending:
+        cursor = self._cursor
+        if "\r" not in text and "\b" not in text and cursor.appending:
             # Compilers and grep follow each colour with an erase, which has nothing to erase.
             plain = text.replace("\x1b[K", "") if "\x1b" in text else text
             if "\x1b" not in plain:
-                rows.write(plain)
+                cursor.write(plain)
                 return
         parts = iter(_ACTIONS.split(text))
         if first := next(parts):
-            rows.write(first)
+            cursor.write(first)
         for action, printed in zip(parts, parts, strict=True):
-            _act(rows, action)
+            _act(cursor, action)
             if printed:
-                rows.write(printed)
+                cursor.write(printed)
 
     def drain(self) -> str:
         """Hands over the text that later output can no longer change."""
-        return self._rows.drain()
+        return self._cursor.drain()
 
     def peek(self) -> str:
         """The text after what `drain` gives, as it stands now."""
-        return self._rows.peek()
+        return self._cursor.peek()
 
     def finish(self, final: bool) -> str:
         """All the text that has not been drained."""
         if final and self._character and not self._sequence.startswith(_STRING_STARTS):
-            self._rows.write("\ufffd")
-        return self._rows.drain() + self._rows.peek()
+            self._cursor.write("\ufffd")
+        return self._cursor.drain() + self._cursor.peek()
 
     def _decode(self, data: bytes) -> str:
         if _LONE_RETURN.search(data):
@@ -132,53 +132,53 @@ class Renderer:
         return text[:start]
 
 
-def _act(rows: Rows, action: str) -> None:
+def _act(cursor: Cursor, action: str) -> None:
     if action[0] == "\r":
-        rows.carriage_return()
+        cursor.carriage_return()
     elif action[0] == "\b":
-        rows.move_right(-len(action))
+        cursor.move_right(-len(action))
     elif action[1] == "[":
         first, _, rest = action[2:-1].partition(";")
-        _control(rows, action[-1], int(first or 0), int(rest.partition(";")[0] or 0))
+        _control(cursor, action[-1], int(first or 0), int(rest.partition(";")[0] or 0))
     else:
-        _ESCAPES[action[1]](rows)
+        _ESCAPES[action[1]](cursor)
 
 
-def _control(rows: Rows, final: str, first: int, second: int) -> None:
+def _control(cursor: Cursor, final: str, first: int, second: int) -> None:
     count = first or 1
     match final:
         case "K" if first < len(_ERASE_IN_ROW):
-            _ERASE_IN_ROW[first](rows)
+            _ERASE_IN_ROW[first](cursor)
         case "A":
-            rows.move_down(-count)
+            cursor.move_down(-count)
         case "B" | "e":
-            rows.move_down(count)
+            cursor.move_down(count)
         case "C" | "a":
-            rows.move_right(count)
+            cursor.move_right(count)
         case "D":
-            rows.move_right(-count)
+            cursor.move_right(-count)
         case "E" | "F":
-            rows.move_to_column(0)
-            rows.move_down(count if final == "E" else -count)
+            cursor.move_to_column(0)
+            cursor.move_down(count if final == "E" else -count)
         case "G" | "`":
-            rows.move_to_column(count - 1)
+            cursor.move_to_column(count - 1)
         case "H" | "f" | "d":
             # Going home starts a new frame or clears the screen, and neither may cost any text.
             col = max(second - 1, 0)
-            rows.jump(None if (count, col) == (1, 0) else count, col)
+            cursor.jump(None if (count, col) == (1, 0) else count, col)
         case "J" if first == 0:
-            rows.erase_below()
+            cursor.erase_below()
         case "J" if first == 2:
-            rows.jump(None, 0)
+            cursor.jump(None, 0)
         case "@":
-            rows.replace_with_blanks(0, count)
+            cursor.replace_with_blanks(0, count)
         case "P":
-            rows.replace_with_blanks(count, 0)
+            cursor.replace_with_blanks(count, 0)
         case "X":
-            rows.replace_with_blanks(count, count)
+            cursor.replace_with_blanks(count, count)
         case "b":
-            rows.repeat(count)
+            cursor.repeat(count)
         case "s":
-            rows.save_cursor()
+            cursor.save_cursor()
         case "u":
-            rows.restore_cursor()
+            cursor.restore_cursor()

@@ -1,42 +1,25 @@
-"""The rows of text that a cursor can still reach, and which of them have been delivered."""
+"""What printing, moving and erasing do to rows of text."""
 
-from termkeep.core import cells
+from termkeep.api.limits import MAX_COLS, MAX_ROWS
+from termkeep.core.text import cells
+from termkeep.core.text.rows import MAX_EDITABLE, Rows, text_of
 
-# The largest terminal. The cursor moves no further, so rows above these can never change.
-MAX_ROWS = 500
-MAX_COLS = 1000
-# Only this many characters at the end of a line stay editable, which bounds the cost of an edit.
-MAX_EDITABLE = 8192
 # Rows below the text exist only if it began in the middle of a frame.
 _MAX_ROWS_BELOW = 50
-_NO_ROW = -(1 << 62)
 _UNFINISHED_LINE_SIGNS = "%#⏎¶"
 _PADDING = " " * 19
 
-# Text that has only been appended to; cells once it was edited; None if the cursor skipped it.
-Row = str | list[str] | None
 
-
-class Rows:
-    """Lines of any length under a cursor. Rows are numbered from where the text began.
-
-    Unlike on a screen there is no top edge: a program that moves up to rows that were printed
-    before the text began gets new rows there, and overwrites nothing else.
-    """
+class Cursor(Rows):
+    """The rows, and a place in them."""
 
     def __init__(self) -> None:
-        self._rows: list[Row] = [""]
-        self._top = 0
-        self._row = 0
+        super().__init__()
         self._col: int | None = None  # None is the end of the row, whatever its width
         self._saved: tuple[int, int] | None = None
         self._jumped = False  # the cursor is at a place on the screen that is no known row
         self._screen_row: int | None = None  # where on the screen the current row is, if known
         self._unfinished: tuple[int, str] | None = None
-        self._settled: list[str] = []
-        self._delivered_row = 0
-        self._delivered_chars = 0
-        self._redrawn: set[int] = set()
 
     @property
     def appending(self) -> bool:
@@ -72,11 +55,11 @@ class Rows:
         row = self._current() or ""
         unfinished, self._unfinished = self._unfinished, None
         if unfinished and unfinished[0] == self._row and self._col in (1, 2):
-            if _text(row[self._col - 1 : self._col]) == " ":
+            if text_of(row[self._col - 1 : self._col]) == " ":
                 self._rows[self._index()] = unfinished[1]
                 self.write("\n")
-        elif _text(row[-len(_PADDING) :]) == _PADDING:
-            line = _text(row).rstrip(" ")
+        elif text_of(row[-len(_PADDING) :]) == _PADDING:
+            line = text_of(row).rstrip(" ")
             if len(line) > 1 and line[-1] in _UNFINISHED_LINE_SIGNS:
                 self._unfinished = (self._row, line[:-1])
         self._col = 0
@@ -126,55 +109,16 @@ class Rows:
     def erase_below(self) -> None:
         if not self._jumped and self._row <= self._bottom:
             self.erase_right()
-            self._redrawn.update(range(self._row + 1, min(self._bottom, self._delivered_row) + 1))
-            del self._rows[self._index() + 1 :]
+            self._drop_rows_below()
 
     def replace_with_blanks(self, removed: int, blanks: int) -> None:
         """Inserts, deletes or erases characters at the cursor."""
         self._col = self._column()
         self._splice(self._col, self._col + min(removed, MAX_COLS), min(blanks, MAX_COLS))
 
-    def drain(self) -> str:
-        """Hands over the text that can no longer change."""
-        text = "".join(self._settled)
-        self._settled.clear()
-        return text
-
-    def peek(self) -> str:
-        """The undelivered text of the rows that can still change."""
-        return self._undelivered(self._shown_count())[:-1]
-
-    def mark_delivered(self) -> None:
-        self._settled.clear()
-        self._redrawn.clear()
-        last = self._shown_count() - 1
-        self._delivered_row = self._top + last
-        self._delivered_chars = len(_text(self._rows[last]))
-
-    @property
-    def _bottom(self) -> int:
-        return self._top + len(self._rows) - 1
-
     def _move_to_row(self, row: int) -> None:
         self._row = max(self._bottom - MAX_ROWS + 1, min(row, self._bottom + _MAX_ROWS_BELOW))
         self._screen_row = None
-
-    def _index(self) -> int:
-        """Where the cursor's row is in the list, which grows to hold it."""
-        index = self._row - self._top
-        if index < 0:
-            self._rows[:0] = [None] * -index
-            self._top = self._row
-            return 0
-        if index >= len(self._rows):
-            self._rows += [None] * (index + 1 - len(self._rows))
-            self._settle_unreachable()
-            return len(self._rows) - 1
-        return index
-
-    def _current(self) -> Row:
-        index = self._row - self._top
-        return self._rows[index] if 0 <= index < len(self._rows) else None
 
     def _cells(self) -> list[str]:
         row = self._current()
@@ -211,7 +155,7 @@ class Rows:
             self._note_redrawn()
         self._col = cells.write(edited, col, text[:MAX_EDITABLE])
         if len(text) > MAX_EDITABLE or len(edited) > 2 * MAX_EDITABLE:
-            self._append_to_row(index, _text(edited) + text[MAX_EDITABLE:])
+            self._append_to_row(index, text_of(edited) + text[MAX_EDITABLE:])
 
     def _append_to_row(self, index: int, text: str) -> None:
         self._rows[index] = text
@@ -221,14 +165,11 @@ class Rows:
 
     def _append_rows(self, text: str) -> None:
         """Starts a row below the last one, with text of any number of lines."""
+        # All but the last lines stay one string, which is what makes plain text fast.
         lines = text.rsplit("\n", MAX_ROWS)
         last = lines.pop()
         if len(lines) == MAX_ROWS:
-            # All but the last lines stay one string, which is what makes plain text fast.
-            self._settle(len(self._rows))
-            self._settled += (lines.pop(0), "\n")
-            self._top += 1
-            self._delivered_row = _NO_ROW
+            self._settle_with(lines.pop(0))
             self._saved = None
         self._rows += lines
         self._rows.append("")
@@ -249,74 +190,11 @@ class Rows:
                 del row[2 * MAX_EDITABLE :]
             self._note_redrawn()
 
-    def _note_redrawn(self) -> None:
-        if self._row <= self._delivered_row:
-            self._redrawn.add(self._row)
-
     def _land(self) -> None:
         """Starts a new line after a jump, and puts all earlier text out of reach."""
         self._jumped = False
         self._saved = None
-        del self._rows[self._shown_count() :]
-        if self._rows[-1]:
-            self._rows.append("")
-        self._settle(len(self._rows) - 1)
-        self._row = self._top
-        self._delivered_row = _NO_ROW
-
-    def _settle_unreachable(self) -> None:
-        if len(self._rows) > 2 * MAX_ROWS:
-            self._settle(len(self._rows) - MAX_ROWS)
-
-    def _settle_long_row(self, index: int, text: str) -> None:
-        self._settle(index)
-        cut = (len(text) - 1) // MAX_EDITABLE * MAX_EDITABLE
-        delivered = 0
-        if self._row == self._delivered_row and self._row not in self._redrawn:
-            delivered = self._delivered_chars
-            self._delivered_chars = max(0, delivered - cut)
-        self._settled.append(text[delivered:cut])
-        self._rows[0] = text[cut:]
-
-    def _settle(self, count: int) -> None:
-        self._settled.append(self._undelivered(count))
-        del self._rows[:count]
-        self._top += count
-        if self._top > self._delivered_row:
-            # Rows that are later made above the top take these numbers again, and are new.
-            self._delivered_row = _NO_ROW
-
-    def _shown_count(self) -> int:
-        """The number of rows, less the blank ones below both the cursor and the last newline."""
-        rows, count = self._rows, len(self._rows)
-        while count > max(self._row - self._top + 1, 1) and not any(rows[count - 2 : count]):
-            count -= 1
-        return count
-
-    def _undelivered(self, count: int) -> str:
-        """What is new or redrawn in the first `count` rows, each followed by a newline."""
-        known = min(max(self._delivered_row - self._top + 1, 0), count)
-        lines = [
-            _text(self._rows[row - self._top])
-            for row in sorted(self._redrawn)
-            if 0 <= row - self._top < known
-        ]
-        last_known = self._top + known - 1
-        if known and last_known not in self._redrawn:
-            if last_known == self._delivered_row:
-                lines.append(_text(self._rows[known - 1])[self._delivered_chars :])
-            elif count == self._shown_count():
-                lines.append("")
-        lines += [
-            row if type(row) is str else "".join(row)
-            for row in self._rows[known:count]
-            if row is not None
-        ]
-        return "\n".join(lines) + "\n" if lines else ""
-
-
-def _text(row: Row) -> str:
-    return row if isinstance(row, str) else "".join(row or ())
+        self._begin_afresh()
 
 
 def _covers(text: str, row: str) -> bool:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from termkeep.core.patterns import Pattern
 from termkeep.core.text import Renderer
-from termkeep.store.log import Log
-from termkeep.store.transcript_source import Excerpt, Source
+from termkeep.store.log import ReadableLog
+from termkeep.store.transcript.source import Excerpt, Source
 
 # Small enough to stay in the processor's cache through the passes that are made over it.
 _BLOCK_BYTES = 256 << 10
@@ -57,7 +57,7 @@ def grep(
     return excerpt(stop)
 
 
-def _read_lines(log: Log, start: int, stop: int, size: int) -> tuple[bytes, int]:
+def _read_lines(log: ReadableLog, start: int, stop: int, size: int) -> tuple[bytes, int]:
     """Whole lines of about `size` bytes, at least one, and the offset after them."""
     end = min(start + size, stop)
     data = log.read(start, end)

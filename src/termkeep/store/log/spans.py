@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 
-Range = tuple[int, int]
+from termkeep.core.ranges import Range
 
 
 class Spans:

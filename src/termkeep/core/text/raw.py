@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from termkeep.core.text import SEQUENCE_HEAD
+from termkeep.core.text.renderer import SEQUENCE_HEAD
 
 _MARK_START = b"\x1b]133;"
 _MARK_HEAD = rb"\x1b\]133;[^\a\x1b\n]{0,32}?tk=[^\a\x1b\n]*+"

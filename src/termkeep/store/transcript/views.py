@@ -1,24 +1,13 @@
-"""Text views of a log. Each is a plain function of the log, and safe in a worker thread."""
+"""What a reply can show of a log: an excerpt, a page, the last lines or those that match."""
 
 from dataclasses import replace
 
 from termkeep.core import digest
 from termkeep.core.patterns import Pattern
-from termkeep.store.log import BLOCK_BYTES, Log
-from termkeep.store.log_spans import Range
-from termkeep.store.transcript_grep import grep
-from termkeep.store.transcript_matcher import Matcher
-from termkeep.store.transcript_source import (
-    Excerpt,
-    Source,
-    clip,
-    first_bytes,
-    last_bytes,
-    length,
-    utf8_size,
-)
-
-__all__ = ["Excerpt", "Matcher", "Range", "Transcript"]
+from termkeep.core.ranges import Range, first_bytes, last_bytes, length, within
+from termkeep.store.log import BLOCK_BYTES, ReadableLog
+from termkeep.store.transcript.grep import grep
+from termkeep.store.transcript.source import Excerpt, Source, utf8_size
 
 DIGEST_BYTES = 1 << 20
 MAX_DIGEST_TEXT = 8192
@@ -30,7 +19,7 @@ _MAX_TAIL_SEARCH_BYTES = 4 << 20
 
 
 class Transcript:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: ReadableLog) -> None:
         self.log = log
 
     def visible(self, ranges: list[Range]) -> list[Range]:
@@ -112,11 +101,11 @@ def _cut(source: Source, pieces: list[Range], max_bytes: int) -> tuple[str, int]
         return tail, length(pieces) - length(taken)
 
     head, taken = source.head(pieces, room // 3)
-    rest = clip(pieces, taken[-1][1] if taken else start, end)
+    rest = within(pieces, taken[-1][1] if taken else start, end)
 
     def split(tail_bytes: int) -> tuple[str, list[Range]]:
         tail, taken = source.tail(rest, tail_bytes)
-        return tail, clip(rest, start, taken[0][0] if taken else end)
+        return tail, within(rest, start, taken[0][0] if taken else end)
 
     room -= utf8_size(head)
     # The digest is of what the shortest tail leaves out, and the tail gets the room that is left.

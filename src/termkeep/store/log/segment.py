@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from termkeep.store import log_files
+from termkeep.store.log import files
 
 OUTPUT, EVENTS, SPANS, SCREEN = ".output", ".events", ".spans", ".screen"
 END = ".end"
@@ -85,7 +85,7 @@ class Segment:
         if self._backlog or (snapshot and self._append(SCREEN, snapshot) < len(snapshot)):
             self.remove()
             return False
-        log_files.close(self._paths[SCREEN])
+        files.close(self._paths[SCREEN])
         self.write(b"")
         return True
 
@@ -100,13 +100,13 @@ class Segment:
         self._append_records(SPANS if kind >= Kind.HIDE else EVENTS, record)
 
     def read(self, start: int, stop: int) -> bytes:
-        return log_files.read(self._paths[OUTPUT], start - self.start, stop - start)
+        return files.read(self._paths[OUTPUT], start - self.start, stop - start)
 
     def snapshot(self) -> bytes:
-        return log_files.read(self._paths[SCREEN])
+        return files.read(self._paths[SCREEN])
 
     def events(self, suffix: str = EVENTS) -> Iterator[Event]:
-        records = log_files.read(self._paths[suffix])
+        records = files.read(self._paths[suffix])
         whole = records[: len(records) - len(records) % _RECORD.size]
         # A power cut can leave zeros where the last records were to be.
         return (event for event in map(Event._make, _RECORD.iter_unpack(whole)) if event.kind)
@@ -114,14 +114,14 @@ class Segment:
     def close(self) -> None:
         self._write_backlog()
         for path in self._paths.values():
-            log_files.close(path)
+            files.close(path)
 
     def remove(self) -> None:
         for path in self._paths.values():
-            log_files.remove(path)
+            files.remove(path)
 
     def _append(self, suffix: str, data: bytes) -> int:
-        written = log_files.append(self._paths[suffix], data)
+        written = files.append(self._paths[suffix], data)
         self.size += written
         return written
 
@@ -137,7 +137,7 @@ class Segment:
 
 
 def _offset_before(path: str, position: int) -> int:
-    return int.from_bytes(log_files.read(path, position - _RECORD.size, 8), "little")
+    return int.from_bytes(files.read(path, position - _RECORD.size, 8), "little")
 
 
 def scan(folder: Path) -> tuple[list[Segment], int]:
