@@ -62,6 +62,15 @@ def test_programs_lists_and_values_that_look_like_options(tk):
     assert tk.cli("read", "a", "--command", "-1").stdout == "1=2 --json\n"
 
 
+def test_an_options_value_and_a_programs_arguments_are_never_termkeeps_own_options(tk):
+    tk.start("job", "echo rm -f; echo ls")
+    tk.wait(["job"])
+    assert tk.cli("read", "job", "--grep", "-f").stdout == "rm -f\n"
+    assert tk.cli("read", "job", "-f", "--since", "0").stdout == "rm -f\nls\n"
+    failed = tk.cli("start", "a", "--", "no-such-program", "--json")
+    assert failed.stderr.startswith("termkeep: spawn_failed: ")
+
+
 def test_readers_are_named(tk):
     tk.cli("run", "main", "echo hi")
     assert (tk.cli("read", "main").stdout, tk.cli("read", "main", "--reader", "x").stdout) == (

@@ -8,7 +8,7 @@ from support.programs import need
 
 from termkeep.api.management import MANAGEMENT
 from termkeep.api.operations import OPERATIONS
-from termkeep.cli.main import PROGRAMS
+from termkeep.cli.commands import PROGRAMS
 
 LOADING = {
     "bash": 'eval "$(termkeep completion bash)"',

@@ -7,6 +7,7 @@ from termkeep.api.declare import Operation, Param
 from termkeep.api.errors import InvalidArgs, TooLarge
 from termkeep.api.limits import MAX_INPUT, MIB
 from termkeep.api.wire import to_text
+from termkeep.cli.commands import ROUTE_OPTIONS, HelpWanted
 
 _METAVARS = {int: "N", float: "SECONDS", dict: "KEY=VALUE"}
 
@@ -24,6 +25,12 @@ class Parser(argparse.ArgumentParser):
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
             allow_abbrev=False,
         )
+
+    def has_option(self, word: str) -> bool:
+        return word in self._option_string_actions
+
+    def print_help(self, file: object = None) -> NoReturn:
+        raise HelpWanted(self)
 
     def format_help(self) -> str:
         import textwrap
@@ -62,11 +69,11 @@ def parse(
             # Joined, so that a value may begin with a dash.
             value = next(tokens, None)
             options.append(token if value is None else f"{token}={value}")
-        elif token.partition("=")[0] in ("--url", "--via"):
+        elif (route := token.partition("=")[0]) in ROUTE_OPTIONS:
             raise InvalidArgs(
-                f"{token[:5]} goes before the command.", f"As in: termkeep {token[:5]} ... list"
+                f"{route} goes before the command.", f"As in: termkeep {route} ... list"
             )
-        elif token.startswith("--") or token == "-h":
+        elif token.startswith("--") or parser.has_option(token):
             options.append(token)
         else:
             words.append(token)

@@ -2,28 +2,21 @@
 
 import signal
 from argparse import SUPPRESS, Action, ArgumentParser
-from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
-from termkeep.api.errors import TermkeepError
-from termkeep.api.management import MANAGEMENT
-from termkeep.api.operations import OPERATIONS
+from termkeep.api.errors import InvalidArgs, TermkeepError
 from termkeep.api.present import printable
-from termkeep.cli.arguments import Parser
-from termkeep.cli.main import GROUPS, PROGRAMS
-from termkeep.cli.management import manage
-from termkeep.cli.operations import perform
-from termkeep.cli.overview import commands, first_sentence, members
+from termkeep.cli.commands import GROUPS, ROUTE_OPTIONS, HelpWanted, find_command, split_route
+from termkeep.cli.overview import commands, first_sentence, members, operations
 from termkeep.client.connection import Connection
 from termkeep.client.route import Link, Local
-from termkeep.core.keys import KEY_NAMES
+from termkeep.core.keys import FUNCTION_KEYS, KEY_NAMES
 
 # Words with a line about each; or `files` or `folders`, which the shell finds itself.
 Candidates = dict[str, str] | str
 
-_ROUTES = {"--url": "Use a daemon that serves HTTP.", "--via": "Use a daemon behind a command."}
 _FLAGS = {"--help": "List the commands.", "--version": "Print the version."}
-_KEYS = (*KEY_NAMES, *(f"F{number}" for number in range(1, 13)), "C-c", "C-d", "C-z")
+_KEYS = (*KEY_NAMES, *FUNCTION_KEYS, "C-c", "C-d", "C-z")
 
 
 class _Running(Local):
@@ -35,23 +28,21 @@ class _Running(Local):
 
 def candidates(words: list[str], current: str) -> Candidates:
     """`words` follow `termkeep`, and `current` is the one being typed."""
-    is_remote = bool(words) and words[0].partition("=")[0] in _ROUTES
-    if is_remote:
-        if words in (["--url"], ["--via"]):
-            return {}
-        words = words[1 if "=" in words[0] else 2 :]
+    try:
+        route, words = split_route(words)
+    except InvalidArgs:  # its value is what is being typed
+        return {}
     if words in ([], ["help"]):
         if current.startswith("-"):
-            return _FLAGS | _ROUTES
-        summaries = {name: first_sentence(one.summary()) for name, one in OPERATIONS.items()}
-        return summaries | commands()
+            return _FLAGS | ROUTE_OPTIONS
+        return operations() | commands()
     command, *words = words
     if command in GROUPS:
         if not words:
             return members(command)
         command = f"{command}_{words.pop(0)}"
     parser = _parser_of(command)
-    return _Line(parser, words, is_remote).after(current) if parser else {}
+    return _Line(parser, words, is_remote=bool(route)).after(current) if parser else {}
 
 
 class _Line:
@@ -144,25 +135,10 @@ class _Line:
             return []
 
 
-class _HelpWanted(Exception):
-    def __init__(self, parser: ArgumentParser) -> None:
-        self.parser = parser
-
-
-def _parser_of(command: str) -> ArgumentParser | None:
-    """Each command builds its own parser, so ask for its help and take the parser instead."""
-
-    def hand_over(parser: ArgumentParser) -> NoReturn:
-        raise _HelpWanted(parser)
-
-    Parser.print_help = hand_over  # type: ignore[method-assign, assignment]
+def _parser_of(name: str) -> ArgumentParser | None:
     try:
-        if command in PROGRAMS:
-            import_module(PROGRAMS[command][0]).main(_Running(), ["--help"])
-        elif command in OPERATIONS:
-            perform(_Running(), OPERATIONS[command], ["--help"])
-        elif command in MANAGEMENT:
-            manage(_Running(), MANAGEMENT[command], ["--help"])
-    except _HelpWanted as wanted:
+        if command := find_command(name):
+            command(_Running(), ["--help"])
+    except HelpWanted as wanted:
         return wanted.parser
     return None

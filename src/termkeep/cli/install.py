@@ -9,6 +9,7 @@ from termkeep.api.errors import InvalidArgs
 from termkeep.api.present import printable
 from termkeep.cli import console
 from termkeep.cli.arguments import Parser
+from termkeep.cli.commands import split_route
 from termkeep.client.connection import Route
 from termkeep.host import paths
 from termkeep.install import launch, skill
@@ -70,7 +71,8 @@ def _parser() -> Parser:
 
 
 def _server(options: Namespace) -> Server:
-    route = launch.route_options(sys.argv[1:])
+    given, _ = split_route(sys.argv[1:])
+    route = launch.checked_route(*given) if given else []
     env = {"TERMKEEP_HOME": paths.home()} if os.environ.get("TERMKEEP_HOME") else {}
     if options.store_token:
         if route[:1] != ["--url"] or not os.environ.get(TOKEN):

@@ -19,10 +19,9 @@ _FOLLOW_TIME = 3600
 def perform(route: Route, operation: type[Operation[Any]], argv: list[str]) -> int:
     name, parser = operation.name, parser_for(operation)
     if name == "read":
-        parser.add_argument("--follow", action="store_true", help="Go on until the terminal exits.")
-    arguments, options = parse(
-        parser, operation, ["--follow" if one == "-f" and name == "read" else one for one in argv]
-    )
+        help = "Go on until the terminal exits."
+        parser.add_argument("-f", "--follow", action="store_true", help=help)
+    arguments, options = parse(parser, operation, argv)
     piped = [key for key in ("command", "stdin") if arguments.get(key) == "-" and name != "read"]
     if len(piped) > 1:
         raise InvalidArgs("The command and --stdin cannot both be `-`.", "Put one in a file.")

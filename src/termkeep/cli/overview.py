@@ -5,7 +5,7 @@ import difflib
 from termkeep.api.errors import InvalidArgs
 from termkeep.api.management import MANAGEMENT
 from termkeep.api.operations import OPERATIONS
-from termkeep.cli.main import GROUPS, PROGRAMS
+from termkeep.cli.commands import GROUPS, PROGRAMS
 
 _HEAD = """\
 usage: termkeep [--url URL | --via COMMAND] COMMAND [ARGS]
@@ -23,6 +23,10 @@ examples:
 """
 
 
+def operations() -> dict[str, str]:
+    return {name: first_sentence(one.summary()) for name, one in OPERATIONS.items()}
+
+
 def commands() -> dict[str, str]:
     """Every command but the operations, with a line about it."""
     single = {
@@ -34,8 +38,8 @@ def commands() -> dict[str, str]:
 def overview(group: str | None) -> str:
     if group:
         return f"usage: termkeep {group} COMMAND\n\n{_listing(members(group))}"
-    operations = {name: first_sentence(one.summary()) for name, one in OPERATIONS.items()}
-    return f"{_HEAD}\noperations:\n{_listing(operations)}\nmore:\n{_listing(commands())}{_EXAMPLES}"
+    first, more = _listing(operations()), _listing(commands())
+    return f"{_HEAD}\noperations:\n{first}\nmore:\n{more}{_EXAMPLES}"
 
 
 def unknown_command(command: str) -> InvalidArgs:

@@ -35,6 +35,7 @@ KEY_NAMES = (
     *("Enter", "Tab", "BackTab", "Esc", "Space", "Backspace", "Delete", "Insert"),
     *("Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown"),
 )
+FUNCTION_KEYS = tuple(f"F{number}" for number in range(1, 13))
 _SPELLINGS = {
     "Enter": ("return", "cr", "\r", "\n"),
     "Tab": ("\t",),
@@ -49,7 +50,7 @@ _SPELLINGS = {
 }
 _NAME_OF = {
     spelling: name
-    for name in (*KEY_NAMES, *(f"F{number}" for number in range(1, 13)), "Break")
+    for name in (*KEY_NAMES, *FUNCTION_KEYS, "Break")
     for spelling in (name.lower(), *_SPELLINGS.get(name, ()))
 }
 _MODIFIER = re.compile(

@@ -28,12 +28,8 @@ def termkeep_command() -> list[str]:
     return [sys.executable, "-P", "-m", "termkeep"]
 
 
-def route_options(argv: list[str]) -> list[str]:
-    """The `--url` or `--via` at the front of `argv`, fit to be kept in a file."""
-    option, has_value, value = argv[0].partition("=")
-    if option not in ("--url", "--via"):
-        return []
-    value = value if has_value else argv[1]
+def checked_route(option: str, value: str) -> list[str]:
+    """`--url` or `--via` and its value, fit to be kept in a file."""
     return [option, _checked_via(value) if option == "--via" else _checked_url(value)]
 
 

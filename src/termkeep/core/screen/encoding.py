@@ -3,7 +3,7 @@
 import re
 from string import ascii_lowercase, digits
 
-from termkeep.core.keys import CTRL_BREAK, Key
+from termkeep.core.keys import CTRL_BREAK, FUNCTION_KEYS, Key
 from termkeep.core.screen.engine import CELL_HEIGHT, CELL_WIDTH, Engine, KeyEvent, MouseEvent
 
 # libghostty-vt's numbers for the keys of a US keyboard.
@@ -15,7 +15,7 @@ _KEYS_FROM = {
     63: [" ", "Tab"],
     68: ["Delete", "End"],
     71: ["Home", "Insert", "PageDown", "PageUp", "Down", "Left", "Right", "Up"],
-    120: ["Esc", *(f"F{number}" for number in range(1, 13))],
+    120: ["Esc", *FUNCTION_KEYS],
 }
 KEY_CODES = {
     key: code for first, keys in _KEYS_FROM.items() for code, key in enumerate(keys, first)

@@ -1,0 +1,73 @@
+"""The commands, and the options that go before them. A command is loaded only when it is named."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from termkeep.api.errors import InvalidArgs
+from termkeep.api.management import MANAGEMENT
+from termkeep.api.operations import OPERATIONS
+from termkeep.client.route import Route
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+# Takes the words after its name, and gives the exit code.
+Command = Callable[[Route, list[str]], int]
+
+# Commands that are more than one call. Each module's `main` is a `Command`.
+PROGRAMS = {
+    "mcp": ("termkeep.mcp.relay", "Serve MCP on stdin and stdout, for an agent's client."),
+    "attach": ("termkeep.cli.attach", "Watch or type into a terminal from your own."),
+    "web": ("termkeep.cli.web", "Open the dashboard in a browser."),
+    "share": ("termkeep.cli.share", "Make, list or revoke a link to one terminal."),
+    "serve": ("termkeep.cli.serve", "Serve MCP, the HTTP API and the dashboard on a port."),
+    "pipe": ("termkeep.cli.pipe", "Join stdin and stdout to the daemon; the far end of --via."),
+    "install": ("termkeep.cli.install", "Register termkeep with an MCP client."),
+    "completion": ("termkeep.cli.completion", "Print the completion script for a shell."),
+}
+GROUPS = {
+    "daemon": "status, stop or restart the daemon.",
+    "secret": "set, list or remove secrets that a model never sees.",
+}
+ROUTE_OPTIONS = {
+    "--url": "Use a daemon that serves HTTP.",
+    "--via": "Use a daemon behind a command.",
+}
+
+
+class HelpWanted(Exception):
+    """How a command answers `--help`: with its parser, to print from or to complete from."""
+
+    def __init__(self, parser: "ArgumentParser") -> None:
+        self.parser = parser
+
+
+def find_command(name: str) -> Command | None:
+    """A group's member is named as in `daemon_stop`."""
+    if name in PROGRAMS:
+        main: Command = __import__(PROGRAMS[name][0], fromlist=["main"]).main
+        return main
+    if name in OPERATIONS:
+        from termkeep.cli.operations import perform
+
+        return lambda route, argv: perform(route, OPERATIONS[name], argv)
+    if name in MANAGEMENT:
+        from termkeep.cli.management import manage
+
+        return lambda route, argv: manage(route, MANAGEMENT[name], argv)
+    return None
+
+
+def split_route(argv: list[str]) -> tuple[list[str], list[str]]:
+    """The `--url` or `--via` at the front and its value, if there is one, and the other words."""
+    option, has_value, value = argv[0].partition("=") if argv else ("", "", "")
+    if option not in ROUTE_OPTIONS:
+        return [], argv
+    rest = argv[1:]
+    if not has_value and rest:
+        value, *rest = rest
+    if not value:
+        raise InvalidArgs(
+            f"{option} needs a value.", 'For instance: termkeep --via "ssh host" list'
+        )
+    return [option, value], rest
