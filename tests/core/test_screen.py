@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from html.parser import HTMLParser
+from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -15,14 +16,14 @@ from support.shared import RECORDINGS
 from termkeep.api.errors import InvalidArgs, NotFound
 from termkeep.core.keys import parse_keys, parse_mouse
 from termkeep.core.screen import Screen
-from termkeep.core.screen.engine import SCROLLBACK_ROWS, installed_bindings
+from termkeep.core.screen.engine import SCROLLBACK_ROWS
 from termkeep.core.screen.grid import Style
 from termkeep.core.screen.screen import MAX_ANSWER_BYTES
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
 
-@pytest.fixture(params=installed_bindings(), scope="module")
+@pytest.fixture(params=list(filter(find_spec, ("pyghostty", "evp"))), scope="module")
 def show(request):
     def show(output="", cols=20, rows=5):
         screen = Screen(cols, rows, request.param)

@@ -3,12 +3,11 @@
 from typing import Any
 
 from termkeep.api.declare import Operation, param
-from termkeep.api.operations import COUNT, TERMINAL
+from termkeep.api.operations import COMMAND_NUMBERS, PORTS, TERMINAL
 
 Answer = dict[str, Any]
 
 DEFAULT_PORT = 8357
-PORTS = (0, 65535)
 
 
 class DaemonStatus(Operation[Answer]):
@@ -54,7 +53,7 @@ class Export(Operation[Answer]):
 
     terminal: str = param(TERMINAL, kw_only=False)
     command: int | None = param(
-        "Only this command; -1 is the latest.", default=None, bounds=(-COUNT[1], COUNT[1])
+        "Only this command; -1 is the latest.", default=None, bounds=COMMAND_NUMBERS
     )
     format: str = param("What to write.", default="text", choices=("text", "asciicast"))
     output: str | None = param("A file to write instead of stdout.", default=None)

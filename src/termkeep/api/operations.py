@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
 TERMINAL = "A terminal's name in this workspace, or its id."
 TIMEOUT = "Seconds to wait, 30 by default. A timeout is an ordinary reply and kills nothing."
+ENV = "Variables to set. A value of `secret:NAME` passes a secret."
 SECONDS = (0, MAX_SECONDS)
 COLS = (1, MAX_COLS)
 ROWS = (1, MAX_ROWS)
 COUNT = (0, 2**53)
+COMMAND_NUMBERS = (-(2**53), 2**53)
+PORTS = (0, 65535)
 
 
 class WithOutput(Operation["Reply"]):
@@ -36,7 +39,7 @@ class WithConditions(WithOutput):
     port: int | None = param(
         "Return when the terminal's processes listen on this port; 0 for any.",
         default=None,
-        bounds=(0, 65535),
+        bounds=PORTS,
     )
     quiet: float | None = param(
         "Return after this many seconds without output.", default=None, bounds=SECONDS
@@ -55,9 +58,7 @@ class Run(WithConditions):
     terminal: str = param(TERMINAL, kw_only=False)
     command: str = param("What to run: any number of lines, in the shell's syntax.", kw_only=False)
     cwd: str | None = param("The directory to run it in.", default=None)
-    env: dict[str, str] | None = param(
-        "Variables to set. A value of `secret:NAME` passes a secret.", default=None
-    )
+    env: dict[str, str] | None = param(ENV, default=None)
     assume_shell: bool = param(
         "The prompt in front is a POSIX shell's, though termkeep cannot tell.", default=False
     )
@@ -73,9 +74,7 @@ class Exec(WithOutput):
 
     command: str = param("A line for the user's shell.", kw_only=False)
     cwd: str | None = param("The directory to run it in.", default=None)
-    env: dict[str, str] | None = param(
-        "Variables to set. A value of `secret:NAME` passes a secret.", default=None
-    )
+    env: dict[str, str] | None = param(ENV, default=None)
     stdin: str | None = param(
         "Its standard input. On the command line, `-` passes termkeep's own.",
         default=None,
@@ -107,9 +106,7 @@ class Start(WithConditions):
     args: list[str] | None = param("The program's arguments; no shell is used.", default=None)
     shell: str | None = param("The shell to use instead of the user's.", default=None)
     cwd: str | None = param("The directory to start in.", default=None)
-    env: dict[str, str] | None = param(
-        "Variables to set. A value of `secret:NAME` passes a secret.", default=None
-    )
+    env: dict[str, str] | None = param(ENV, default=None)
     cols: int | None = param("Width, 120 by default.", default=None, bounds=COLS)
     rows: int | None = param("Height, 40 by default.", default=None, bounds=ROWS)
     description: str | None = param("What the terminal is for, shown in `list`.", default=None)
@@ -182,7 +179,7 @@ class Read(WithOutput):
     grep: str | None = param("The lines that match this regular expression.", default=None)
     context: int = param("Lines to show around each match.", default=0, bounds=(0, 1000))
     command: int | None = param(
-        "One command's output; -1 is the latest.", default=None, bounds=(-(2**53), 2**53)
+        "One command's output; -1 is the latest.", default=None, bounds=COMMAND_NUMBERS
     )
     raw: bool = param("Keep escape sequences, prompts and echo.", default=False)
     peek: bool = param("Leave the output unread.", default=False)

@@ -1,10 +1,8 @@
 """`POST /api/<operation>`: the arguments as JSON in, the reply as JSON out."""
 
 import asyncio
-import json
 from functools import partial
 
-import msgspec
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -18,6 +16,7 @@ from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.server import check_reader
 from termkeep.daemon.service import Daemon
 from termkeep.web.openapi import IDENTITY, document
+from termkeep.web.responses import json_response
 
 
 def routes(daemon: Daemon) -> list[BaseRoute]:
@@ -77,5 +76,4 @@ async def _perform(daemon: Daemon, name: str, request: Request) -> Response:
         finally:
             call.cancel()
             hang_up.cancel()
-    # Unlike msgspec, `json` can write the surrogates of a path that is not UTF-8.
-    return Response(json.dumps(msgspec.to_builtins(call.result())), media_type="application/json")
+    return json_response(call.result())

@@ -1,8 +1,5 @@
 """What the page calls. Whoever gets here is a person."""
 
-import json
-
-import msgspec
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
@@ -11,17 +8,19 @@ from starlette.websockets import WebSocket
 
 from termkeep.api import wire
 from termkeep.core.screen.engine import BACKGROUND, FOREGROUND, PALETTE, SCROLLBACK_ROWS
+from termkeep.core.screen.grid import hex_color
 from termkeep.daemon.call import Call
 from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.service import Daemon
 from termkeep.web.overview import Overview
+from termkeep.web.responses import json_response
 from termkeep.web.view import view
 
 # So that the page shows what `screen` does.
 _LOOK = {
-    "foreground": f"#{bytes(FOREGROUND).hex()}",
-    "background": f"#{bytes(BACKGROUND).hex()}",
-    "palette": [f"#{PALETTE[at : at + 3].hex()}" for at in range(0, 48, 3)],
+    "foreground": hex_color(FOREGROUND),
+    "background": hex_color(BACKGROUND),
+    "palette": [hex_color(PALETTE[at : at + 3]) for at in range(0, 48, 3)],
     "scrollback": SCROLLBACK_ROWS,
 }
 
@@ -34,12 +33,12 @@ def routes(daemon: Daemon) -> list[BaseRoute]:
         return Call(daemon, caller)
 
     async def grant(request: Request) -> Response:
-        return _json({"terminal": request.scope["grant"].terminal, "look": _LOOK})
+        return json_response({"terminal": request.scope["grant"].terminal, "look": _LOOK})
 
     async def operation(request: Request) -> Response:
         name, arguments = request.path_params["name"], wire.decode(await request.body())
         reply = await dispatch(await call_for(request), name, arguments, manage=name == "share")
-        return _json(msgspec.to_builtins(reply))
+        return json_response(reply)
 
     async def export(request: Request) -> Response:
         return _Export(await call_for(request), wire.decode(await request.body()))
@@ -57,10 +56,6 @@ def routes(daemon: Daemon) -> list[BaseRoute]:
         WebSocketRoute("/ui/overview", overview),
         WebSocketRoute("/ui/view/{id}", terminal),
     ]
-
-
-def _json(value: object) -> Response:
-    return Response(json.dumps(value), media_type="application/json")
 
 
 class _Export(Response):

@@ -15,7 +15,7 @@ from termkeep.api.limits import MAX_FRAME, MIB
 from termkeep.daemon.access import Access, Grant, refused
 from termkeep.daemon.site import Site
 from termkeep.web import pages
-from termkeep.web.failures import failure
+from termkeep.web.responses import failure
 
 # A browser cannot put a header on a WebSocket, so it offers its key as a subprotocol.
 _KEY_PROTOCOL = "key."

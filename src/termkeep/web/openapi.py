@@ -12,7 +12,7 @@ from termkeep.api.present import Json
 from termkeep.api.replies import reply_type
 from termkeep.api.schema import input_schema
 from termkeep.version import __version__
-from termkeep.web.failures import STATUS
+from termkeep.web.responses import STATUS
 
 IDENTITY = {
     "workspace": "Where terminals' names are looked up. By default the server user's home.",

@@ -8,12 +8,12 @@ from starlette.websockets import WebSocket
 
 from termkeep.api import wire
 from termkeep.api.replies import TerminalInfo
-from termkeep.core.screen.grid import Row, Theme
+from termkeep.core.screen.grid import Row, Theme, hex_color
 from termkeep.daemon.call import Call
 from termkeep.daemon.dispatch import dispatch
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import Waker
-from termkeep.web.view import Messages
+from termkeep.web.view import SocketChannel
 
 _PROBE_PAUSE = 0.5  # a question, a port and a line of output raise no event here
 _LEAST_PAUSE = 0.1
@@ -26,7 +26,7 @@ _PREVIEW_ROWS, _PREVIEW_COLS = 9, 110
 class Overview:
     def __init__(self, call: Call, socket: WebSocket) -> None:
         self._call = call
-        self._channel = Messages(socket)
+        self._channel = SocketChannel(socket)
         self._previewed: dict[str, tuple[int, int, int]] = {}
 
     async def run(self) -> None:
@@ -103,6 +103,6 @@ def _preview(terminal: Terminal) -> list[list[list[str]]]:
 def _runs(row: Row, theme: Theme) -> list[list[str]]:
     """Text, its colour and its background."""
     return [
-        [row.text(start, stop), *(f"#{bytes(rgb).hex()}" for rgb in theme.colors(style))]
+        [row.text(start, stop), *map(hex_color, theme.colors(style))]
         for start, stop, style in row.runs()
     ]

@@ -18,9 +18,9 @@ from termkeep.daemon.listener import listener_of
 from termkeep.daemon.service import Daemon
 from termkeep.daemon.site import Site
 from termkeep.web import api, dashboard, link, pages
-from termkeep.web.failures import failure
 from termkeep.web.guard import Guard
 from termkeep.web.lazy_mcp import LazyMcp
+from termkeep.web.responses import failure
 
 _MAX_MESSAGE = 2 * MIB
 _LAST_REPLIES_TIME = 0.02

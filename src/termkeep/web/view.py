@@ -17,7 +17,7 @@ _SKIP_PAUSE = 0.1  # between the screens of a viewer that cannot keep up
 _CALM_TIME = 0.3  # without falling behind, before it gets its scrollback again
 
 
-class Messages:
+class SocketChannel:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
 
@@ -40,7 +40,7 @@ class Messages:
 
 async def view(registry: Registry, socket: WebSocket) -> None:
     terminal = registry.get("", socket.path_params["id"])
-    channel = Messages(socket)
+    channel = SocketChannel(socket)
     await channel.accept()
     await _Page(registry, terminal, channel, socket.scope["grant"].writable).run()
 
@@ -51,7 +51,7 @@ class _Page(Viewer):
     window = 256 * 1024
 
     def __init__(
-        self, registry: Registry, terminal: Terminal, channel: Messages, writable: bool
+        self, registry: Registry, terminal: Terminal, channel: SocketChannel, writable: bool
     ) -> None:
         super().__init__(registry, terminal, channel, writable)
         self._filter: DisplayFilter | None = None  # None while it has lost the thread

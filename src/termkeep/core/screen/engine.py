@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 
 from termkeep.core.screen.grid import Row, Theme
 
-BINDINGS = ("pyghostty", "evp")
 FOREGROUND = (0xD8, 0xDA, 0xDE)
 BACKGROUND = (0x16, 0x18, 0x1D)
 # Sixteen colours that can be read both on the background and on each other, as menus need;
@@ -78,12 +77,9 @@ def scrollback_bytes(cols: int, rows: int) -> int:
     return 10 * max(cols, 120) * (SCROLLBACK_ROWS + rows)
 
 
-def installed_bindings() -> list[str]:
-    return [name for name in BINDINGS if find_spec(name)]
-
-
 @cache
 def load_engine(binding: str | None) -> type[Engine]:
-    name = binding or next(iter(installed_bindings()), "evp")
+    """By default the one that this platform depends on: pyghostty has no build for Windows."""
+    name = binding or ("pyghostty" if find_spec("pyghostty") else "evp")
     engine: type[Engine] = import_module(f"{__package__}.{name}_engine").Ghostty
     return engine

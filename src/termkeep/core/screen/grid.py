@@ -9,6 +9,10 @@ Rgb = tuple[int, int, int]
 Color = int | Rgb | None
 
 
+def hex_color(color: Rgb | bytes) -> str:
+    return f"#{bytes(color).hex()}"
+
+
 class Style(NamedTuple):
     foreground: Color = None
     background: Color = None

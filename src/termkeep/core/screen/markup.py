@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
 
-from termkeep.core.screen.grid import PLAIN, Rgb, Row, Style, Theme
+from termkeep.core.screen.grid import PLAIN, Rgb, Row, Style, Theme, hex_color
 
 _SGR_FLAGS = {
     "bold": "1",
@@ -56,7 +56,7 @@ def to_html(rows: Iterable[Row], theme: Theme) -> str:
     """One `pre` element that needs no style sheet."""
     body = "\n".join(_row_html(row.trimmed(), theme) for row in rows).rstrip("\n")
     css = (
-        f"color:{_hex(theme.foreground)};background:{_hex(theme.background)};"
+        f"color:{hex_color(theme.foreground)};background:{hex_color(theme.background)};"
         "font-family:ui-monospace,Menlo,Consolas,monospace;line-height:1.2;padding:8px"
     )
     # Browsers drop one newline after the tag; without ours they would drop an empty first row.
@@ -83,16 +83,12 @@ def _css(style: Style, theme: Theme) -> str:
     if style.underline in _UNDERLINE_SHAPES:
         decoration.append(_UNDERLINE_SHAPES[style.underline])
     if style.underline and style.underline_color is not None:
-        decoration.append(_hex(theme.rgb(style.underline_color, ink)))
+        decoration.append(hex_color(theme.rgb(style.underline_color, ink)))
     rules = {
-        f"color:{_hex(ink)}": ink != theme.foreground,
-        f"background:{_hex(paper)}": paper != theme.background,
+        f"color:{hex_color(ink)}": ink != theme.foreground,
+        f"background:{hex_color(paper)}": paper != theme.background,
         "font-weight:bold": style.bold,
         "font-style:italic": style.italic,
         f"text-decoration:{' '.join(decoration)}": bool(decoration),
     }
     return ";".join(rule for rule, applies in rules.items() if applies)
-
-
-def _hex(color: Rgb) -> str:
-    return f"#{bytes(color).hex()}"

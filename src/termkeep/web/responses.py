@@ -1,7 +1,8 @@
-"""Errors as HTTP responses."""
+"""Replies and errors as HTTP responses."""
 
 import json
 
+import msgspec
 from starlette.responses import Response
 
 from termkeep.api.errors import TermkeepError
@@ -24,7 +25,15 @@ STATUS = {
 }
 
 
+def json_response(
+    value: object, status: int = 200, headers: dict[str, str] | None = None
+) -> Response:
+    # Unlike msgspec and Starlette's JSONResponse, this can write the surrogates of a path that is
+    # not UTF-8.
+    return Response(json.dumps(msgspec.to_builtins(value)), status, headers, "application/json")
+
+
 def failure(error: TermkeepError, status: int | None = None) -> Response:
     status = status or STATUS[error.code]
     headers = {"www-authenticate": "Bearer"} if status == 401 else None
-    return Response(json.dumps({"error": error.to_wire()}), status, headers, "application/json")
+    return json_response({"error": error.to_wire()}, status, headers)
