@@ -19,6 +19,8 @@ if sys.platform == "win32":
 
 _TICKS = os.sysconf("SC_CLK_TCK")
 _MOST_PASSES = 8
+# On macOS, psutil raises SystemError for a process that ends while its arguments are being read.
+UNREADABLE = psutil.Error, OSError, SystemError
 
 
 class Row(NamedTuple):
@@ -38,7 +40,10 @@ class Session(NamedTuple):
 
 
 def list_pids() -> list[int]:
-    return [int(name) for name in list_proc("") if name.isdigit()] if HAS_PROC else psutil.pids()
+    if HAS_PROC:
+        return [int(name) for name in list_proc("") if name.isdigit()]
+    # macOS lists its kernel as 0, the parent of all, which to getsid and kill means the caller.
+    return [pid for pid in psutil.pids() if pid]
 
 
 def read_row(pid: int) -> Row | None:
@@ -82,7 +87,7 @@ def read_mark(pid: int) -> int | None:
             return int(soft) if soft.isdigit() else None
     try:
         return int(psutil.Process(pid).environ()[MARK_VARIABLE])
-    except (psutil.Error, OSError, KeyError, ValueError):
+    except (*UNREADABLE, KeyError, ValueError):
         return None
 
 
@@ -96,7 +101,7 @@ def describe(pid: int) -> Process:
         process = psutil.Process(pid)
         argv = [process.name()]
         argv = process.cmdline() or argv
-    except (psutil.Error, OSError):
+    except UNREADABLE:
         pass
     return Process(pid, [os.fsencode(argument).decode(errors="replace") for argument in argv])
 

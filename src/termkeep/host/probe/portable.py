@@ -9,6 +9,7 @@ from dataclasses import replace
 import psutil
 
 from termkeep.host.interface import Asking, Modes, Process, Scene
+from termkeep.host.posix.table import UNREADABLE
 from termkeep.host.probe.guess import FAIR, guess
 from termkeep.host.probe.relays import is_relay, program_of
 
@@ -60,7 +61,7 @@ def _look_at(group: int) -> tuple[Process | None, bool]:
         return Process(group, leader.cmdline()), computing
     except psutil.ZombieProcess:
         raise
-    except psutil.Error:
+    except UNREADABLE:
         with contextlib.suppress(PermissionError):
             os.killpg(group, 0)
         return None, False
