@@ -1,4 +1,5 @@
 import sys
 
 # Windows runs the scenarios itself. Elsewhere test_under_wine.py runs them.
-collect_ignore = ["test_under_wine.py"] if sys.platform == "win32" else ["native"]
+ON_POSIX = ["test_powershell.py", "test_under_wine.py"]
+collect_ignore = ON_POSIX if sys.platform == "win32" else ["native"]

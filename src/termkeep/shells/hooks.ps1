@@ -6,7 +6,8 @@
 
 if (-not (Get-Module PSReadLine)) { Import-Module PSReadLine }
 Set-PSReadLineOption -HistorySaveStyle SaveNothing
-[Console]::OutputEncoding = $global:OutputEncoding = New-Object Text.UTF8Encoding $false
+$global:OutputEncoding = [Text.UTF8Encoding]::new($false)
+[Console]::InputEncoding = [Console]::OutputEncoding = $global:OutputEncoding
 
 foreach ($__tk_name in -split 'wanted open back saved succeeded error last wrapper reading') {
     $global:__tk[$__tk_name] = $null
@@ -72,6 +73,7 @@ function global:__tk_status($succeeded) {
         return [int](__tk_new_error)
     }
     if ($succeeded) { return 0 }
+    $code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE')
     # $LASTEXITCODE is stale if what failed last was PowerShell's own.
     if (__tk_new_error) {
         if ($Error[0] -isnot [Management.Automation.ErrorRecord] -or -not $tk.last) { return 1 }
@@ -80,11 +82,16 @@ function global:__tk_status($succeeded) {
             $at.ScriptLineNumber -lt $tk.last.StartLineNumber -or (
                 $at.ScriptLineNumber -eq $tk.last.StartLineNumber -and
                 $at.OffsetInLine -lt $tk.last.StartColumnNumber))
-        if (-not $earlier -and $Error[0].FullyQualifiedErrorId -notmatch 'NativeCommand|ProgramExited') {
+        # Outside a function, Write-Error leaves no position.
+        if ($earlier -and -not $at.ScriptLineNumber) { $earlier = $tk.last.Text -notmatch 'Write-Error' }
+        if (-not $earlier) {
+            # 5.1 takes a program's redirected stderr for a failure, even if the code is 0.
+            if ($Error[0].FullyQualifiedErrorId -match '^(NativeCommandError|ProgramExited)') {
+                return [int]$code
+            }
             return 1
         }
     }
-    $code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE')
     if ($code) { $code } else { 1 }
 }
 

@@ -7,9 +7,17 @@ from termkeep.api.wire import to_bytes
 from termkeep.shells.dialect import Delivery, Dialect, Place, read_script
 
 ERASE = "$([char]27)[ROWSA`r$([char]27)[J"  # for a line that `Place.type` enters
-_UTF8 = "[Console]::OutputEncoding = New-Object Text.UTF8Encoding $false; "
-# Left to itself, PowerShell exits with 1 whatever code a program failed with.
-_PASS_ON_CODE = "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }"
+_UTF8 = (
+    "$OutputEncoding = [Text.UTF8Encoding]::new($false); "
+    "[Console]::InputEncoding = [Console]::OutputEncoding = $OutputEncoding; "
+)
+# Left to itself, PowerShell exits with 1 whatever code a program failed with. 5.1 also takes a
+# program's redirected stderr for a failure.
+_PASS_ON_CODE = (
+    "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE };"
+    " if ($Error.Count -and $Error[0].FullyQualifiedErrorId -like 'NativeCommandError*')"
+    " { exit 0 }; exit 1 }"
+)
 
 
 def _base64(text: str) -> str:

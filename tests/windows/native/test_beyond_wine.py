@@ -6,6 +6,7 @@ from support.programs import need
 COMMANDS = [
     ("'é漢'", "é漢\n", 0),
     ("cmd /c exit 7", "", 7),
+    ("cmd /c 'echo progress >&2' 2>$null", "", 0),
     ("'after a failure'", "after a failure\n", 0),
     ("$kept = 'x' * 300", "", 0),
     ('[Console]::Write("$kept`t.")', "x" * 300 + "\t.", 0),
