@@ -55,3 +55,13 @@ def test_what_cannot_be_started_says_why(project, argv, number):
     with pytest.raises(OSError) as raised:
         prepare(argv, project, ENV)
     assert raised.value.errno == number
+
+
+def test_windows_powershell_does_not_get_the_modules_of_powershell_7(tmp_path):
+    for version, program in ("7", "pwsh.exe"), ("5", "powershell.exe"):
+        (tmp_path / version / "Modules").mkdir(parents=True)
+        (tmp_path / version / program).touch()
+    new, old = str(tmp_path / "7/Modules"), str(tmp_path / "5/Modules")
+    env = {"PSModulePath": f"{new};{old}"}
+    assert prepare(["5/powershell"], str(tmp_path), env).env == {"PSMODULEPATH": old}
+    assert prepare(["7/pwsh"], str(tmp_path), env).env == {}

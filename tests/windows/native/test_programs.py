@@ -1,5 +1,6 @@
 """Driving, interrupting and ending programs."""
 
+import _winapi
 import socket
 import sys
 
@@ -8,7 +9,9 @@ import pytest
 from support.harness import is_alive, wait_gone
 
 from termkeep.api.errors import InvalidArgs
+from termkeep.host.windows import loop, pipes, security
 from termkeep.host.windows.ports import listeners
+from termkeep.host.windows.writer import Writer
 
 LOOP = """
 try:
@@ -85,3 +88,20 @@ def test_stop_ends_the_whole_tree(tk, force):
 def test_the_table_of_listeners_is_read():
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert server.getsockname()[1] in dict(listeners(socket.AF_INET))
+
+
+def test_closing_leaves_no_write_pending_on_a_pipe_that_the_keeper_holds():
+    async def close_while_writing():
+        here = _winapi.GetCurrentProcess()
+        ours = _winapi.DuplicateHandle(here, kept, here, 0, False, _winapi.DUPLICATE_SAME_ACCESS)
+        writer = Writer(ours)
+        writer.write(bytes(4 * pipes.BUFFER))
+        event = writer._writing.event
+        assert _winapi.WaitForSingleObject(event, 0) == _winapi.WAIT_TIMEOUT
+        writer.close()
+        assert _winapi.WaitForSingleObject(event, 0) == _winapi.WAIT_OBJECT_0
+
+    kept, theirs = pipes.pair(security.private())
+    loop.run(close_while_writing())
+    _winapi.CloseHandle(kept)
+    _winapi.CloseHandle(theirs)

@@ -38,7 +38,8 @@ def prepare(argv: list[str], cwd: str, env: Mapping[str, str]) -> CommandLine:
         *options, switch, line = arguments
         whole = f'{join([program, *options, "/s", switch])} "{line}"'
         return CommandLine(program, _fitting(whole, _LONGEST_FOR_CMD), {})
-    return CommandLine(program, _fitting(join([program, *arguments]), _LONGEST), {})
+    added = _without_modules_of_pwsh(env) if name == "powershell.exe" else {}
+    return CommandLine(program, _fitting(join([program, *arguments]), _LONGEST), added)
 
 
 def join(argv: Iterable[str]) -> str:
@@ -53,6 +54,13 @@ def split(line: str) -> list[str]:
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split, lexer.escape, lexer.commenters, lexer.quotes = True, "", "", '"'
     return list(lexer)
+
+
+def _without_modules_of_pwsh(env: Mapping[str, str]) -> dict[str, str]:
+    """A client that runs in PowerShell 7 passes them on, and in 5.1 they hide the built-in ones."""
+    folders = env.get("PSMODULEPATH", "").split(";")
+    kept = [each for each in folders if not os.path.isfile(os.path.join(each, "..", "pwsh.exe"))]
+    return {} if kept == folders else {"PSMODULEPATH": ";".join(kept)}
 
 
 def _quote_for_batch(word: str) -> str:

@@ -33,7 +33,8 @@ def pids_in(job: int) -> list[int]:
         except OSError as error:
             if error.winerror != _MORE_DATA:
                 raise
-            room *= 4
         else:
             count = win32.DWORD.from_buffer(answer, 4).value
-            return list((win32.SIZE * count).from_buffer(answer, 8))
+            if count < room:  # a list that was cut short need not come with an error
+                return list((win32.SIZE * count).from_buffer(answer, 8))
+        room *= 4

@@ -1,6 +1,7 @@
 """The daemon's event loop."""
 
 import asyncio
+import contextlib
 import functools
 import signal
 import sys
@@ -33,6 +34,16 @@ async def completed(operation: Any) -> None:
     try:
         await proactor().wait_for_handle(operation.event)
     except asyncio.CancelledError:
-        operation.cancel()
+        abandon(operation)
         raise
     operation.GetOverlappedResult(True)
+
+
+def abandon(operation: Any) -> None:
+    """Call it before closing the pipe, which ends no operation while the keeper has the pipe too.
+
+    Windows would later write the result to memory that has been freed.
+    """
+    with contextlib.suppress(OSError):  # it had failed
+        operation.cancel()
+        operation.GetOverlappedResult(True)

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from typing import Any
 
 from termkeep.host.interface import Asking, InputProbe, Modes, Process, Scene
 from termkeep.host.keeper.command import bare_python
@@ -15,7 +16,7 @@ from termkeep.host.probe.guess import guess
 from termkeep.host.windows import wine
 from termkeep.host.windows.cmd_marks import CmdMarks
 from termkeep.host.windows.job import pids_in
-from termkeep.host.windows.loop import completed
+from termkeep.host.windows.loop import abandon, completed
 from termkeep.host.windows.ports import listening_ports
 from termkeep.host.windows.processes import describe, foreground_of, terminate
 from termkeep.host.windows.signals import EXIT_CODES, signal_name
@@ -66,6 +67,7 @@ class WindowsPty:
         self._released = b""
         self._on_readable: Callable[[], object] = lambda: None
         self._watching: asyncio.Task[None] | None = None
+        self._empty_read: Any = None
         self._silence: asyncio.TimerHandle | None = None
         self._last_read = 0.0
         self._at_end = asyncio.Event()
@@ -155,6 +157,8 @@ class WindowsPty:
                 if pending:
                     pending.cancel()
             self._writer.close()
+            if self._empty_read:
+                abandon(self._empty_read)
             _winapi.CloseHandle(self._output)
             self._release(self.key)
 
@@ -162,7 +166,8 @@ class WindowsPty:
         """A read of nothing waits for output and takes none, so a daemon's death loses none."""
         while not self._at_end.is_set():
             with contextlib.suppress(OSError):  # the end, which `read` finds too
-                await completed(_winapi.ReadFile(self._output, 0, overlapped=True)[0])
+                self._empty_read = _winapi.ReadFile(self._output, 0, overlapped=True)[0]
+                await completed(self._empty_read)
             self._on_readable()
 
     def _read_waiting(self, limit: int) -> bytes:

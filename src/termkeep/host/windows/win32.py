@@ -22,10 +22,10 @@ advapi32 = ctypes.WinDLL("advapi32", use_last_error=True)
 
 
 def bind(library: ctypes.CDLL, name: str, *parameters: "Any", result: "Any" = BOOL) -> "Any":
-    """A function that reports failure by returning zero."""
+    """A function that reports failure by returning zero or, as ResumeThread does, -1."""
 
     def check(value: "Any", *_: object) -> "Any":
-        if not value or value == HANDLE(-1).value:
+        if not value or value == -1:
             raise ctypes.WinError(ctypes.get_last_error())
         return value
 

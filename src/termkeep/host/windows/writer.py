@@ -6,7 +6,7 @@ import contextlib
 import sys
 from typing import Any
 
-from termkeep.host.windows.loop import completed
+from termkeep.host.windows.loop import abandon, completed
 
 if sys.platform != "win32":
     raise ImportError("Windows only")
@@ -21,6 +21,7 @@ class Writer:
         self.emptied.set()
         self._pipe = pipe
         self._waiting: asyncio.Task[None] | None = None
+        self._writing: Any = None
 
     def write(self, data: bytes) -> None:
         self.queue += data
@@ -32,6 +33,7 @@ class Writer:
         self.emptied.set()
         if self._waiting:
             self._waiting.cancel()
+            abandon(self._writing)
         _winapi.CloseHandle(self._pipe)
 
     def _pump(self) -> None:
@@ -39,19 +41,19 @@ class Writer:
             piece = bytes(self.queue[:_PIECE])
             del self.queue[:_PIECE]
             try:
-                writing, status = _winapi.WriteFile(self._pipe, piece, overlapped=True)
+                self._writing, status = _winapi.WriteFile(self._pipe, piece, overlapped=True)
             except OSError:
                 self.queue.clear()  # nobody is left to read it
                 break
             if status == _winapi.ERROR_IO_PENDING:
                 self.emptied.clear()
-                self._waiting = asyncio.create_task(self._go_on_after(writing))
+                self._waiting = asyncio.create_task(self._go_on_when_written())
                 return
-            writing.GetOverlappedResult(True)
+            self._writing.GetOverlappedResult(True)
         self.emptied.set()
 
-    async def _go_on_after(self, writing: Any) -> None:
+    async def _go_on_when_written(self) -> None:
         with contextlib.suppress(OSError):
-            await completed(writing)
+            await completed(self._writing)
         self._waiting = None
         self._pump()
