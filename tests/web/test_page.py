@@ -331,6 +331,19 @@ def test_the_tools_of_a_terminals_page(tk, open_dashboard):
         says(page, outcome)
 
 
+def test_an_open_menu_follows_the_terminals_state(tk, open_dashboard):
+    tk.start("job", "read line")
+    page = open_dashboard("job")
+    says(page, "Watching")
+    press(page, "More actions")
+    stop = page.get_by_role("button", name="Stop", exact=True)
+    expect(stop).to_be_visible()
+    tk.stop(["job"])
+    expect(stop).to_be_hidden()
+    tk.start("job", replace=True)
+    expect(stop).to_be_visible()
+
+
 def test_by_keyboard_alone_and_on_a_phone(tk, open_dashboard):
     tk.run("a-rather-long-name-for-a-terminal", "echo " + "wide " * 40)
     tk.run("main", "cat", timeout=0)

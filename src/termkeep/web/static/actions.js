@@ -34,7 +34,6 @@ export function actionMenu(current) {
   menu.onbeforetoggle = () => {
     const { bottom, right } = opener.getBoundingClientRect();
     menu.style.inset = `${bottom + 6}px ${Math.max(innerWidth - right, 8)}px auto auto`;
-    menu.classList.toggle("exited", current()?.state === "exited");
   };
   return [opener, menu];
 }

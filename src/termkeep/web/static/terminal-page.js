@@ -62,6 +62,7 @@ export class TerminalPage {
       const facts = [name, description, cwd, where, terminal.ports, commandOf(terminal)];
       refresh(this.#heading, [facts, stateOf(terminal)], () => heading(terminal, fleet.home));
       this.#history.update(terminal);
+      this.element.querySelector(".menu").classList.toggle("exited", terminal.state === "exited");
     } else if (viewer.status) {
       refresh(this.#heading, viewer.status.name, () => h("h1", {}, viewer.status.name));
       document.title = `${viewer.status.name} · termkeep`;
