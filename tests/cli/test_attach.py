@@ -6,8 +6,8 @@ import psutil
 import pytest
 from support import remotes
 from support.flaky import Flaky
+from support.polling import eventually
 from support.programs import need
-from support.remotes import eventually
 from support.web import files_holding, listed
 
 from termkeep.api.errors import Held

@@ -235,3 +235,10 @@ def test_the_hidden_prompt_for_a_secret(tk):
 def test_a_misplaced_option_is_shown_its_place(tk):
     assert "--via goes before the command" in tk.cli("list", "--via", "env").stderr
     assert "Options follow the command" in tk.cli("--workspace", "other", "list").stderr
+
+
+def test_start_fails_if_what_it_waits_for_does_not_come(tk):
+    assert tk.cli("start", "up", "echo up; sleep 100", "--until", "up").returncode == 0
+    assert tk.cli("start", "bad", "exit 3", "--port", "0").returncode == 3
+    assert tk.cli("start", "slow", "sleep 100", "--port", "0", "--timeout", "0.1").returncode == 124
+    assert tk.cli("start", "later", "sleep 100", "--port", "0", "--timeout", "0").returncode == 0

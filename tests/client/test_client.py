@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.remotes import eventually
+from support.polling import eventually
 
 import termkeep
 

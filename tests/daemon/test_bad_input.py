@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from termkeep.api.errors import Exited, TermkeepError, TooManyTerminals
+from termkeep.api.errors import Exited, NotFound, TermkeepError, TooManyTerminals
 from termkeep.api.limits import MAX_INPUT
 from termkeep.host import endpoint
 
@@ -113,3 +113,10 @@ def test_the_socket_survives_any_bytes(tk):
             assert json.loads(link.receive().split(b"\n")[0]).keys() & {"error", "version"}
             link.close()
     assert tk.run("main", "echo $X").output == "intact\n"
+
+
+def test_a_name_from_another_workspace_gives_its_id(tk):
+    theirs = tk.another("other", workspace="elsewhere").start("dev")
+    with pytest.raises(NotFound) as refusal:
+        tk.read("dev")
+    assert theirs.id in refusal.value.hint

@@ -44,6 +44,13 @@ def test_list_shows_what_outlived_its_shell_even_under_a_new_one(tk):
     assert tk.list().terminals[0].survivors == [] and not is_alive(setsid)
 
 
+def test_list_names_the_port_of_a_server_that_outlived_its_shell(tk):
+    tk.run("main", "nohup python3 -m http.server 0 --bind 127.0.0.1 >/dev/null 2>&1 &")
+    ports = tk.wait(["main"], port=0).ports
+    tk.run("main", "disown; exit")
+    assert ports and tk.list().terminals[0].ports == ports
+
+
 def test_all_spares_what_another_connected_client_made(tk):
     other, gone = tk.another("other"), tk.another("gone")
     other.start("theirs"), gone.start("abandoned"), tk.start("mine"), tk.exec("true")

@@ -123,3 +123,9 @@ def test_each_recording_leaves_its_screen(tk):
         left[recording.stem] = tk.screen(recording.stem).text
         expected[recording.stem] = about["screen"].rstrip("\n")
     assert len(left) >= 30 and left == expected
+
+
+def test_a_search_that_finds_nothing_says_so(tk):
+    tk.run("main", "echo hay")
+    assert tk.read("main", grep="needle").notes == ["no line matches"]
+    assert tk.read("main", grep="hay").notes == []

@@ -39,6 +39,29 @@ def test_a_function_with_an_empty_line_is_defined_as_written(tk, repl):
 def test_node(tk):
     tk.run("main", need("node"))
     assert tk.send("main", "[1, 2].length * 21").output == "42\n> "
+    assert tk.send("main", "function f(x) {").why == "input"
+    assert tk.send("main", "  return x * 2\n}\nf(4)").output.endswith("8\n> ")
+
+
+@pytest.mark.parametrize("python", ["python3", "python3.13"])
+def test_several_lines_of_python_all_run(tk, python):
+    tk.run("main", f"{need(python)} -q")
+    assert tk.send("main", "x = 1\nprint(x + 1)").output.endswith("2\n>>> ")
+    assert tk.send("main", "def f():\n    return 7").input.prompt == ">>> "
+    assert tk.send("main", "f()").output == "7\n>>> "
+
+
+@pytest.mark.parametrize(
+    ("program", "lines", "said"),
+    [
+        ("gdb -q", "print 1 + 1\nprint\t$1 * 21", "$2 = 42\n"),
+        ("sqlite3", ".mode csv\n.headers on\nselect\t1 a, 2 b;", "a,b\n1,2\n"),
+    ],
+)
+def test_several_lines_are_several_commands_to_readline(tk, program, lines, said):
+    need(program.split()[0])
+    tk.run("main", program)
+    assert said in tk.send("main", lines).output
 
 
 def test_debugging_in_pdb(tk):
@@ -64,6 +87,7 @@ def test_debugging_in_pdb(tk):
 def test_until_sees_the_output_and_not_the_echo(tk):
     tk.start("main")
     assert tk.send("main", "sleep 1; echo finished", until="finished").output == "finished\n"
+    tk.wait(["main"])
     tk.run("main", "python3 -q")
     tk.send("main", "import time; time.sleep(0.5); print('finished')", timeout=0)
     assert tk.wait(["main"], until="finished").output.startswith("finished")
@@ -152,6 +176,12 @@ def test_interrupt_ends_a_job_that_ignores_int_and_term(tk, job):
     reply = tk.interrupt("main")
     assert (reply.why, reply.exit_code) == ("done", 137)
     assert tk.run("main", "echo alive").output == "alive\n"
+
+
+def test_interrupt_says_how_to_end_what_asks_again(tk):
+    script(tk, "while True:\n  try: input('Name? ')\n  except KeyboardInterrupt: print()")
+    assert "signal TERM" in tk.interrupt("main").notes[0]
+    assert tk.interrupt("main", signal="TERM").exit_code == 143
 
 
 def test_interrupt_gets_past_input_that_is_never_read(tk):

@@ -7,11 +7,13 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 from support.harness import is_alive, wait_gone
+from support.polling import eventually
 from support.programs import need
 
 import termkeep
@@ -90,6 +92,19 @@ def test_an_end_mark_lost_in_the_crash_costs_neither_the_code_nor_the_shell(tk):
     reply = tk.wait(["main"])
     assert (reply.why, reply.exit_code, reply.gaps) == ("done", 3, [started.offset])
     assert tk.run("main", "echo alive").output == "alive\n"
+
+
+@pytest.mark.parametrize("end_daemon", [restart, kill])
+def test_an_exec_in_flight_is_resumed_and_runs_once(tk, end_daemon):
+    os.mkfifo("go")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(tk.another("other").exec, "echo a | tee -a ran; cat go; exit 3")
+        eventually(lambda: tk.list().terminals)
+        tk.wait(["exec"], until="a")
+        end_daemon(tk)
+        Path("go").write_text("b\n")
+    assert (running.result().output, running.result().exit_code) == ("a\nb\n", 3)
+    assert Path("ran").read_text() == "a\n"
 
 
 def test_a_restart_in_a_flood_loses_no_byte(tk):

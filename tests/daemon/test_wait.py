@@ -100,3 +100,24 @@ def test_a_wait_on_all_takes_in_a_terminal_that_is_made_meanwhile(tk):
 
 def test_a_condition_that_never_came_is_named(tk):
     assert "before the pattern" in tk.run("main", "true", until="ready").notes[0]
+
+
+def test_a_wait_for_a_port_goes_on_while_a_background_job_lives(tk):
+    os.mkfifo("go")
+    assert tk.run("main", SERVER.format("go") + " &", port=0).why == "done"
+    assert tk.wait(["main"]).why == "done"
+    assert tk.wait(["main"], port=0, timeout=0.1).why == "timeout"
+    release("go")
+    assert tk.wait(["main"], port=0).why == "port"
+    tk.run("main", "kill $!")
+    assert tk.wait(["main"], until="never").why == "done"
+
+
+def test_a_timeout_on_several_names_those_with_unread_output(tk):
+    os.mkfifo("a"), os.mkfifo("b")
+    for name in "ab":
+        tk.start(name, f"cat {name}; echo said; sleep 100", timeout=0)
+        release(name)
+        tk.another("other").wait([name], until="said")
+    reply = tk.wait(timeout=0.1)
+    assert (reply.terminal, reply.notes) == ("a", ["there is unread output in b too"])

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.rig import DAEMON, alive, eventually, launch, one_configuration, python
+from support.polling import eventually
+from support.rig import DAEMON, alive, launch, one_configuration, python
 
 from termkeep.api.errors import SpawnFailed, Unreachable
 from termkeep.host import endpoint

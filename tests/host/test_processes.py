@@ -9,7 +9,8 @@ import sys
 
 import psutil
 import pytest
-from support.rig import DAEMON, alive, eventually, launch, one_configuration, python
+from support.polling import eventually
+from support.rig import DAEMON, alive, launch, one_configuration, python
 
 from termkeep.host.posix.marks import process_clock
 from termkeep.host.posix.table import Session, Table

@@ -6,7 +6,8 @@ import resource
 import sys
 
 import pytest
-from support.rig import alive, eventually, launch, one_configuration, python
+from support.polling import eventually
+from support.rig import alive, launch, one_configuration, python
 
 from termkeep.api.errors import InvalidArgs, SpawnFailed
 

@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 import jsonschema
 from support import remotes
-from support.remotes import TOKEN, eventually
+from support.polling import eventually
+from support.remotes import TOKEN
 from support.rpc import STATELESS, HttpMcp
 
 from termkeep.api.operations import OPERATIONS

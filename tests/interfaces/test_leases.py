@@ -4,7 +4,7 @@ import asyncio
 from types import SimpleNamespace
 
 import pytest
-from support.remotes import eventually
+from support.polling import eventually
 
 from termkeep.api import control, wire
 from termkeep.api.errors import OutcomeUnknown

@@ -10,7 +10,8 @@ import pytest
 from support import remotes
 from support.flaky import Flaky
 from support.harness import TERMKEEP
-from support.remotes import TOKEN, eventually
+from support.polling import eventually
+from support.remotes import TOKEN
 from support.rpc import StdioMcp, text_of
 
 import termkeep

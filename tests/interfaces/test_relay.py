@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import remotes
-from support.remotes import eventually
+from support.polling import eventually
 from support.rpc import StdioMcp, text_of
 
 GATED = "until [ -e go ]; do sleep 0.02; done; echo ended"

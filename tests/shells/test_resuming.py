@@ -1,11 +1,11 @@
 """A `run` that a crash of the daemon caught before its command was on record."""
 
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from support.polling import eventually
 
 from termkeep.api.errors import Busy
 from termkeep.shells import last_status
@@ -39,8 +39,7 @@ def test_a_queued_run_is_carried_out_once_by_the_next_daemon(tk):
             daemon.suspend()
             fifo.write("first\n")
         (folder,) = tk.home.rglob("shell")
-        while not last_status(folder):
-            time.sleep(0.01)
+        eventually(lambda: last_status(folder))
         daemon.kill()
         assert first.result().output == "first\n"
         assert (queued.result().output, queued.result().exit_code) == ("once\n", 3)

@@ -4,7 +4,8 @@ import contextlib
 import os
 import re
 
-from support.shells import BASH, BUSYBOX, DASH, EVERY, FISH, ZSH, each
+from support.polling import eventually
+from support.shells import BASH, BUSYBOX, DASH, EVERY, FISH, OTHER_FISHES, PWSH, ZSH, each
 
 from termkeep.api.errors import Busy
 from termkeep.shells import DIALECTS
@@ -160,3 +161,44 @@ def test_history_has_a_typed_line_as_it_was_edited(shell):
     shell.tk.send("main", keys=["Up", "Left", "Left", "Left", "text:just ", "Enter"])
     shell.tk.wait(["main"])
     assert shell.tk.history("main").commands[-1].text == "echo just one"
+
+
+DEAF = """sh -c 'trap "" INT; echo deaf; exec sleep 100'"""
+
+
+@each(BASH, ZSH, FISH, DASH, BUSYBOX)
+def test_a_list_ends_with_a_job_that_had_to_be_terminated(shell, tk):
+    shell.run(f"{DEAF}; touch went-on", until="deaf")
+    assert tk.interrupt("main").why == "done"
+    assert shell("ls") == ("", 0)
+
+
+@each(BASH, PWSH)
+def test_a_signal_reaches_the_job_and_spares_its_shell(shell, tk):
+    shell.run("sh -c 'echo up; exec sleep 100'", until="up")
+    tk.interrupt("main", signal="TERM")
+    assert tk.wait(["main"]).exit_code == 143
+    assert shell("echo alive") == ("alive\n", 0)
+
+
+@each(BASH, ZSH, FISH, *OTHER_FISHES)
+def test_an_interrupt_right_after_a_command_does_no_harm(shell, tk):
+    for _ in range(5):
+        shell("true")
+        tk.interrupt("main")
+        assert shell("echo alive") == ("alive\n", 0)
+
+
+@each(FISH, *OTHER_FISHES)
+def test_a_prompt_that_was_interrupted_is_drawn_anew(shell, tk):
+    shell.start_up("function fish_prompt; test -e slow; and rm slow; and sleep 100; echo '> '; end")
+    shell("touch slow")
+    eventually(lambda: not os.path.exists("slow"))
+    tk.interrupt("main")
+    assert shell("echo alive") == ("alive\n", 0)
+
+
+@each(BASH, ZSH, FISH)
+def test_a_shell_starts_with_no_output(shell):
+    shell.start_up("set fish_greeting" if shell.syntax == "fish" else "")
+    assert shell.start().output == ""

@@ -7,7 +7,6 @@ from support.logs import fill, numbered, open_log
 from support.streams import MARK
 
 from termkeep.store.export import export_asciicast, export_text
-from termkeep.store.transcript import Transcript
 
 
 def test_text_comes_in_bounded_pieces(tmp_path):
@@ -16,7 +15,7 @@ def test_text_comes_in_bounded_pieces(tmp_path):
     log.append(b"$ seq\r\n")
     log.show(log.end)
     fill(log, numbered(200_000) + b"1%\r100%")
-    pieces = list(export_text(Transcript(log), 0, log.end))
+    pieces = list(export_text(log, 0, log.end))
     assert "".join(pieces) == numbered(200_000).decode().replace("\r", "") + "100%"
     assert max(map(len, pieces)) < 600_000
 

@@ -217,14 +217,14 @@ def test_grep_shows_the_match_of_a_line_that_does_not_fit(transcript_of):
 )
 def test_a_match_is_found_with_its_last_byte(transcript_of, source, data, match):
     transcript = transcript_of(data)
-    matcher = Matcher(transcript, Pattern(source))
+    matcher = Matcher(transcript.log, Pattern(source))
     results = [matcher.advance([(0, stop + 1)]) for stop in range(len(data))]
     assert results == [None] * (len(data) - 1) + [match]
 
 
 def test_text_outside_the_ranges_never_matches(transcript_of):
     transcript = transcript_of(b"done 1", b"\b2\r\n", [b"done"], b"x\r\ndone 3")
-    matcher = Matcher(transcript, Pattern("done.*"))
+    matcher = Matcher(transcript.log, Pattern("done.*"))
     assert matcher.advance([(6, 17)]) is None
     assert matcher.advance([(6, 12)]) is None
     assert matcher.advance([(6, transcript.log.end)]) == "done 3"
@@ -232,7 +232,7 @@ def test_text_outside_the_ranges_never_matches(transcript_of):
 
 def test_a_flood_is_examined_in_steps(transcript_of):
     transcript = transcript_of(b"readyish\r\n" * 200_000 + b"ready\r\n")
-    matcher = Matcher(transcript, Pattern(r"^ready$|^r?e?a?$\n.|^ish"))
+    matcher = Matcher(transcript.log, Pattern(r"^ready$|^r?e?a?$\n.|^ish"))
     steps = 1
     while (match := matcher.advance([(0, transcript.log.end)])) is None:
         assert matcher.behind
@@ -244,7 +244,7 @@ def test_a_step_that_spans_a_hidden_span_misses_nothing(transcript_of):
     transcript = transcript_of(
         b"a\r\n" * 60_000 + b">>> ", [b"1+1\r\n"], b"2\r\n" + numbered(30_000)
     )
-    matcher = Matcher(transcript, Pattern(r"^>>> \n2$"))
+    matcher = Matcher(transcript.log, Pattern(r"^>>> \n2$"))
     assert matcher.advance([(0, transcript.log.end)]) == ">>> \n2"
 
 

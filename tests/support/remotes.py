@@ -4,7 +4,6 @@ import http.client
 import json
 import re
 import shlex
-import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -46,12 +45,3 @@ def request(url, method, path, body=None, headers=None):
         return response.status, response.headers, response.read()
     finally:
         connection.close()
-
-
-def eventually(check, seconds=45):
-    """For what raises no event that a test can wait on, such as another client's leaving."""
-    deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, "it never came about"
-        time.sleep(0.01)
-    return result

@@ -5,26 +5,17 @@ import json
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 
+from support.polling import eventually
 from termkeep.api.errors import TermkeepError
 from termkeep.host import endpoint
 
 DAEMON = [sys.executable, str(Path(__file__).with_name("small_daemon.py"))]
 CONFIGURATIONS = ["native", "portable"] if sys.platform == "linux" else ["portable"]
-
-
-def eventually(condition):
-    """For what raises no event, such as the death of a process that is not a child."""
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.005)
-    return result
 
 
 def alive(pid):

@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from support.remotes import eventually
+from support.polling import eventually
 from support.web import fetch, files_holding, follow, open_socket, origin_of
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 

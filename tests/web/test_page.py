@@ -13,8 +13,8 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
+from support.polling import eventually
 from support.programs import need
-from support.remotes import eventually
 from support.web import fetch, files_holding, listed, origin_of
 
 from termkeep.api.errors import Held

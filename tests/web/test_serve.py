@@ -10,8 +10,8 @@ import sys
 import psutil
 import pytest
 from support.harness import TERMKEEP
+from support.polling import eventually
 from support.programs import need
-from support.remotes import eventually
 from support.web import fetch, files_holding, follow
 
 from termkeep.api.errors import InvalidArgs

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.remotes import eventually
+from support.polling import eventually
 from support.web import follow, listed, open_socket
 from websockets.exceptions import ConnectionClosed
 

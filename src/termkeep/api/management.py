@@ -4,27 +4,26 @@ from typing import Any
 
 from termkeep.api.declare import Operation, param
 from termkeep.api.operations import COMMAND_NUMBERS, PORTS, TERMINAL
-
-Answer = dict[str, Any]
+from termkeep.api.present import Json
 
 DEFAULT_PORT = 8357
 
 
-class DaemonStatus(Operation[Answer]):
+class DaemonStatus(Operation[Json]):
     """Say whether the daemon runs, with its pid and version."""
 
     read_only = True
 
 
-class DaemonStop(Operation[Answer]):
+class DaemonStop(Operation[Json]):
     """End every terminal, the daemon and the keeper. Output and history stay."""
 
 
-class DaemonRestart(Operation[Answer]):
+class DaemonRestart(Operation[Json]):
     """Start a fresh daemon. No terminal ends."""
 
 
-class SecretSet(Operation[Answer]):
+class SecretSet(Operation[Json]):
     """Hold a secret for `send --secret NAME` and `--env KEY=secret:NAME`, and mask it in output.
 
     The value is read from a hidden prompt, or from stdin. It is kept in memory only, unless saved.
@@ -36,19 +35,19 @@ class SecretSet(Operation[Answer]):
     examples = ("secret set db", "op read op://dev/db/password | termkeep secret set db")
 
 
-class SecretList(Operation[Answer]):
+class SecretList(Operation[Json]):
     """List the secrets' names."""
 
     read_only = True
 
 
-class SecretRemove(Operation[Answer]):
+class SecretRemove(Operation[Json]):
     """Forget a secret, in the system keyring too."""
 
     secret: str = param("The secret's name.", kw_only=False)
 
 
-class Export(Operation[Answer]):
+class Export(Operation[Json]):
     """Write a terminal's output, or one command's, as text or as an asciicast."""
 
     terminal: str = param(TERMINAL, kw_only=False)
@@ -61,13 +60,13 @@ class Export(Operation[Answer]):
     examples = ("export build > build.log", "export main --format asciicast --output demo.cast")
 
 
-class Doctor(Operation[Answer]):
+class Doctor(Operation[Json]):
     """Check the daemon, settings, shells, input detection and storage, and say how to mend each."""
 
     read_only = True
 
 
-class Web(Operation[Answer]):
+class Web(Operation[Json]):
     """Open the dashboard in a browser.
 
     It prints a link that signs one browser in, once, within five minutes.
@@ -79,7 +78,7 @@ class Web(Operation[Answer]):
     examples = ("web", "web dev", "web --no-open --port 8357")
 
 
-class Share(Operation[Answer]):
+class Share(Operation[Json]):
     """Make, list or revoke a link to one terminal.
 
     The link works for anyone who has it and can reach the port, until it expires or is revoked.
@@ -95,7 +94,7 @@ class Share(Operation[Answer]):
     examples = ("share build", "share main --write --expires 600", "share --revoke all")
 
 
-class Serve(Operation[Answer]):
+class Serve(Operation[Json]):
     """Serve MCP, the HTTP API and the dashboard on a port.
 
     It returns once the daemon listens. Callers send the token as a bearer token; it is taken from

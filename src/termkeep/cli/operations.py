@@ -52,14 +52,17 @@ def _print(name: str, arguments: Json, reply: Json) -> int:
         colour = console.YELLOW if asks else console.RED if failed else console.DIM
         console.status(present.status_line(reply, offset=name == "read"), colour, after=text)
         console.status(present.selection(reply))
-        return _exit_code(name, reply)
+        return _exit_code(name, arguments, reply)
     return 0
 
 
-def _exit_code(name: str, reply: Json) -> int:
+def _exit_code(name: str, arguments: Json, reply: Json) -> int:
     if name in ("run", "exec"):
         code: int | None = 0 if reply["why"] == "shell" else reply["exit_code"]
         return NOT_ENDED if code is None else code
+    if name == "start" and arguments.keys() & {"until", "port"} and arguments.get("timeout") != 0:
+        # So that `start ... --port 0 && curl ...` goes on only with a server.
+        return 0 if reply["why"] in ("match", "port") else reply["exit_code"] or NOT_ENDED
     return NOT_ENDED if name == "wait" and reply["why"] == "timeout" else 0
 
 

@@ -100,7 +100,7 @@ class BaseClient:
         self._connect()
 
     @Method
-    async def daemon_restart(self) -> management.Answer:
+    async def daemon_restart(self) -> wire.Frame:
         """Start a fresh daemon, and return its status. No terminal ends."""
         old = await self._call("daemon_status", {}, None)
         await self._call("daemon_restart", {}, None)
@@ -110,7 +110,7 @@ class BaseClient:
         return status
 
     @Method
-    async def daemon_stop(self) -> management.Answer:
+    async def daemon_stop(self) -> wire.Frame:
         """End every terminal, the daemon and the keeper. Output and history stay."""
         answer = await self._call("daemon_stop", {}, None)
         self._connection.close()

@@ -1,4 +1,7 @@
-"""`--url`: a link as the binary messages of a WebSocket (RFC 6455), which proxies pass on."""
+"""`--url`: a link as the binary messages of a WebSocket (RFC 6455), which proxies pass on.
+
+The framing is written out here because the CLI and the relay import the standard library only.
+"""
 
 import base64
 import contextlib

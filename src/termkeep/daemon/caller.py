@@ -43,7 +43,7 @@ class Caller:
         if not os.path.isdir(found):
             raise InvalidArgs(
                 f"The directory {found!r} does not exist.",
-                "Create it, or give another cwd.",
+                f"Create it, or give another cwd. A relative one starts from {self.cwd}.",
             )
         return found
 

@@ -8,7 +8,7 @@ from typing import Any
 from termkeep.api.declare import Operation
 from termkeep.api.errors import Internal, InvalidArgs, TermkeepError
 from termkeep.api.management import MANAGEMENT
-from termkeep.api.operations import OPERATIONS, Handoff, Run, Start
+from termkeep.api.operations import OPERATIONS, Exec, Handoff, Run, Start
 from termkeep.api.validation import validate
 from termkeep.daemon import handlers
 from termkeep.daemon.call import Call, outcome_unknown
@@ -40,7 +40,7 @@ async def dispatch(call: Call, name: str, arguments: dict[str, Any], manage: boo
 
 async def _carry_out(call: Call, operation: Operation[Any]) -> Any:
     name = operation.name
-    if call.orphaned and not (operation.read_only or isinstance(operation, Run | Handoff)):
+    if call.orphaned and not (operation.read_only or isinstance(operation, Run | Exec | Handoff)):
         raise outcome_unknown()
     if name in OPERATIONS:
         call.caller.settings = call.daemon.config.settings(call.caller.env)

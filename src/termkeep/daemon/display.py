@@ -6,6 +6,7 @@ import time
 from termkeep.api.replies import Highlight, Input
 from termkeep.core.commands import Command
 from termkeep.core.ranges import without
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking
@@ -22,7 +23,7 @@ async def settle(terminal: Terminal) -> None:
     if terminal.full_screen:
         await until(
             terminal.listeners,
-            lambda: time.monotonic() - output.last_time >= _REDRAW_PAUSE or terminal.asking(),
+            lambda: time.monotonic() - output.last_time >= _REDRAW_PAUSE or asking_in(terminal),
             now + _REDRAW_TIME,
             _REDRAW_PAUSE / 3,
         )

@@ -86,7 +86,7 @@ async def _launch(call: Call, terminal: Terminal, planned: Plan) -> None:
     terminal.stack.launch(Shell(0, dialect, planned.cwd, pty.pid), terminal.log.end)
     if not dialect:
         text = describe(planned.program) or argv[0]
-        terminal.stack.open_command(text, caller.who, terminal.log.end)
+        terminal.stack.open_command(text, caller.who, terminal.log.end).request = call.request
     registry.vault.remember_env(record.id, planned.extra_env)
     terminal.adopt(pty)
     terminal.changed()

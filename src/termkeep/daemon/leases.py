@@ -26,7 +26,7 @@ CarryOut = Callable[[Call, Operation[Any]], Coroutine[Any, Any, Any]]
 GRACE = 120.0  # seconds that a lease lasts with no link
 MAX_CALLS = 4096  # unanswered, for one client
 MAX_UNLINKED = 1024
-MAX_KEPT_TEXT = 256 * MIB  # in the replies that wait in leases with no link
+MAX_HELD_REPLIES = 256 * MIB  # in the replies that wait in leases with no link
 
 
 @dataclass(slots=True)
@@ -59,7 +59,7 @@ class Leases:
 
     def trim(self) -> None:
         sizes = {lease: lease.size for lease in self.unlinked}
-        excess = sum(sizes.values()) - MAX_KEPT_TEXT
+        excess = sum(sizes.values()) - MAX_HELD_REPLIES
         # Every call from the CLI leaves an empty one, so those make way first.
         for lease in sorted(sizes, key=lambda lease: bool(lease.requests)):
             if len(self.unlinked) > MAX_UNLINKED or (excess > 0 and sizes[lease]):

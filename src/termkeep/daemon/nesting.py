@@ -8,6 +8,7 @@ import psutil
 
 from termkeep.core.commands import Shell
 from termkeep.core.marks import Mark
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking
@@ -119,7 +120,7 @@ async def _ask_who(terminal: Terminal) -> Mark | None:
         return not terminal.live or terminal.shell is not outer or outer.command is not command
 
     def ignored() -> bool:
-        return terminal.quiet > _SILENCE and log.end > asked_at and bool(terminal.asking())
+        return terminal.quiet > _SILENCE and log.end > asked_at and bool(asking_in(terminal))
 
     terminal.on_mark = on_mark
     prompt = terminal.output.screen.before_cursor()
@@ -164,7 +165,7 @@ async def _install(terminal: Terminal, shell: Shell) -> bool:
     # Typed before the next prompt, the line would be echoed twice and its Enter altered.
     await until(
         terminal.listeners,
-        lambda: gone() or shell.phase == "ready" or terminal.asking(),
+        lambda: gone() or shell.phase == "ready" or asking_in(terminal),
         time.monotonic() + _SILENCE,
         0.002,
     )

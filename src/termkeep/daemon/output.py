@@ -7,7 +7,7 @@ from pathlib import Path
 
 from termkeep.core.echo import Echoes
 from termkeep.core.marks import Mark, Scanner, ScreenSwitch
-from termkeep.core.ranges import Range, without
+from termkeep.core.ranges import Range, length, without
 from termkeep.core.screen import Screen
 from termkeep.store.log import Log, Resize
 from termkeep.store.records import TerminalRecord
@@ -62,7 +62,7 @@ class Output:
     def has_text(self, ranges: list[Range]) -> bool:
         """Whether these ranges hold more than prompts, echo and escape sequences."""
         visible = self.transcript.visible(without(ranges, self.echoes.spans()))
-        if sum(stop - start for start, stop in visible) > _CERTAINLY_TEXT:
+        if length(visible) > _CERTAINLY_TEXT:
             return True
         data = b"".join([self.log.read(start, stop) for start, stop in visible])
         if _ONLY_SEQUENCES.fullmatch(data):  # as between any two commands, and quick to tell

@@ -5,6 +5,7 @@ import time
 from termkeep.api.errors import Busy, NotAShell
 from termkeep.api.operations import Run
 from termkeep.api.replies import Reply
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.call import Call
 from termkeep.daemon.nesting import enter_shell, looks_like_shell
 from termkeep.daemon.replying import reply_to_wait
@@ -14,6 +15,8 @@ from termkeep.daemon.waker import until
 from termkeep.shells import DIALECTS
 
 _LINE_TIME = 2.0  # for a shell to act on a line that someone entered, or on Ctrl-C
+_REDRAW_TIME = 0.3
+_ENDING_TIME = 0.05
 
 
 async def reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float) -> Reply | None:
@@ -22,6 +25,10 @@ async def reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float
         await enter_shell(terminal)
     if terminal.shell.phase in ("entered", "continuing"):
         await _drop_unfinished_line(call, terminal)
+    if terminal.shell.phase == "running" and terminal.quiet < _ENDING_TIME:
+        await _let_command_end(terminal)
+    if terminal.prompt_interrupted:
+        await _redraw_prompt(call, terminal)
     if terminal.shell.phase in ("starting", "prompting"):
         since = terminal.record.launch_offset if call.new else terminal.log.end
         watch = Watch(terminal, Conditions(), lambda: [(since, terminal.log.end)])
@@ -46,12 +53,30 @@ async def reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float
     raise busy(terminal)
 
 
+async def _let_command_end(terminal: Terminal) -> None:
+    """A caller that waited for a command's last line is often a moment ahead of its end."""
+    await until(
+        terminal.listeners,
+        lambda: terminal.shell.phase != "running" or asking_in(terminal),
+        time.monotonic() + _ENDING_TIME,
+    )
+
+
+async def _redraw_prompt(call: Call, terminal: Terminal) -> None:
+    """Ctrl-C came while the prompt was being made, and some shells then give it up."""
+    shell, deadline = terminal.shell, time.monotonic() + _REDRAW_TIME
+    drawn = await until(terminal.listeners, lambda: shell.phase != "prompting", deadline)
+    if not drawn and terminal.prompt_interrupted:
+        terminal.check_free(call.caller)
+        terminal.type(b"\r", call.caller.who)
+
+
 async def _drop_unfinished_line(call: Call, terminal: Terminal) -> None:
     """Someone pressed Enter inside a quote or a loop, and the shell waits for the rest."""
     shell = terminal.shell
     await until(
         terminal.listeners,
-        lambda: shell.phase != "entered" or terminal.asking(),
+        lambda: shell.phase != "entered" or asking_in(terminal),
         time.monotonic() + _LINE_TIME,
         recheck=0.02,
     )
@@ -65,7 +90,7 @@ async def _drop_unfinished_line(call: Call, terminal: Terminal) -> None:
 
 
 def _is_shell(terminal: Terminal, run: Run) -> bool:
-    asking = terminal.asking()
+    asking = asking_in(terminal)
     if not run.assume_shell:
         return bool(asking and looks_like_shell(terminal, asking, for_run=True))
     # Even on the caller's word, nothing is typed at a password or where there is no prompt.
@@ -84,12 +109,11 @@ def _in_front(terminal: Terminal) -> str:
 
 def busy(terminal: Terminal) -> Busy:
     name, front = terminal.name, _in_front(terminal)
-    if terminal.record.launch and terminal.asking():
-        return Busy(
-            f"{name} is busy: {front} is waiting for input. Nothing ran.",
-            f"Answer {front} with `send`, end it with `interrupt`, or use another terminal. "
-            "If that prompt is a POSIX shell's, pass assume_shell.",
-        )
+    if terminal.record.launch and (asking := asking_in(terminal)):
+        hint = f"Answer {front} with `send`, end it with `interrupt`, or use another terminal."
+        if asking.kind != "password" and not terminal.full_screen:
+            hint += " If that prompt is a POSIX shell's, pass assume_shell."
+        return Busy(f"{name} is busy: {front} is waiting for input. Nothing ran.", hint)
     return Busy(
         f"{name} is busy with {front}. Nothing ran.",
         f"`wait` for {front}, `send` it input, `interrupt` it, or use another terminal.",

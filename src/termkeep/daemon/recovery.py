@@ -6,6 +6,7 @@ import math
 import shutil
 import time
 
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.registry import Registry
 from termkeep.daemon.terminal import Terminal
 from termkeep.shells import last_status
@@ -81,7 +82,7 @@ def _mend_lost_marks(terminal: Terminal, lost_output: bool) -> None:
 
 
 def _reads_itself(terminal: Terminal) -> bool:
-    asking = terminal.asking()
+    asking = asking_in(terminal)
     if not asking or not asking.reader or terminal.shell.relayed:
         return bool(asking)
     return asking.reader.pid == terminal.shell.pid

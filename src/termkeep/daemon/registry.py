@@ -74,10 +74,12 @@ class Registry:
         if terminal and terminal.record.launch:
             return terminal
         names = [terminal.name for terminal in self.of(workspace)][-_NAMES_IN_HINT:]
-        raise NotFound(
-            f"There is no terminal {name[:MAX_NAME]!r} in {workspace}.",
-            f"Its terminals: {', '.join(names)}." if names else "`run` or `start` makes one.",
-        )
+        hint = f"Its terminals: {', '.join(names)}." if names else "`run` or `start` makes one."
+        if other := next(
+            (one.record for one in self.of(None) if one.live and one.name == name), None
+        ):
+            hint += f" There is one in {other.workspace}: its id {other.id} works from here."
+        raise NotFound(f"There is no terminal {name[:MAX_NAME]!r} in {workspace}.", hint)
 
     def of(self, workspace: str | None) -> list[Terminal]:
         """One workspace's terminals, or everyone's, oldest first."""

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from termkeep.api.replies import Reply, Why
 from termkeep.core.commands import Command
-from termkeep.core.ranges import Range, within, without
+from termkeep.core.ranges import Range, length, within, without
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.call import Call
 from termkeep.daemon.display import describe_input, highlights, painting_since, screen_text, settle
 from termkeep.daemon.terminal import Terminal
@@ -19,7 +20,7 @@ _SCREEN_ROOM = 16_000  # whatever max_bytes says, as half a screen is of little 
 _INLINE = 32 * 1024  # more bytes than this are rendered off the loop
 
 
-async def render(call: Call, size: int, view: Callable[[], Excerpt]) -> Excerpt:
+async def make_excerpt(call: Call, size: int, view: Callable[[], Excerpt]) -> Excerpt:
     """`size` is how many bytes the view may have to look at."""
     if size <= _INLINE:
         return view()
@@ -34,7 +35,7 @@ async def reply_to_wait(call: Call, watch: Watch, why: Why | None, max_bytes: in
     if why not in ("done", "exit"):
         await settle(terminal)
     elif why == "done" and watch.conditions.exact:
-        call.notes.append("it ended before the pattern or the port came")
+        call.notes.append("the command ended before the pattern or the port came")
     reply = await status(call, terminal, why, watch.command, watch.asking)
     return await deliver(call, terminal, reply, watch.ranges(), max_bytes)
 
@@ -57,9 +58,9 @@ async def deliver(
     # A redraw delivers earlier lines again, but none from before the launch or an echo.
     bounds = (0, terminal.record.launch_offset, *(stop for _, stop in echoes))
     floor = max(bound for bound in bounds if bound <= first)
-    excerpt = await render(
+    excerpt = await make_excerpt(
         call,
-        sum(stop - start for start, stop in shown),
+        length(shown),
         lambda: terminal.output.transcript.excerpt(
             shown, budget, raw=raw, final=final, floor=floor
         ),
@@ -104,7 +105,7 @@ async def status(
     """A reply with no output yet."""
     ports = await terminal.pty.ports() if terminal.pty else []
     if why != "done" and not (why == "input" and asking):
-        asking = terminal.asking()
+        asking = asking_in(terminal)
     record, shell = terminal.record, terminal.shell
     command = command or shell.command
     exit_code = command.exit_code if command else None

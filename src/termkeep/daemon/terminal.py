@@ -19,7 +19,7 @@ from termkeep.daemon.ledger import Ledger
 from termkeep.daemon.output import Output
 from termkeep.daemon.pace import FLOOD_NOTICE, Pace
 from termkeep.daemon.waker import Listeners
-from termkeep.host.interface import Asking, Pty, Scene
+from termkeep.host.interface import Asking, Pty
 from termkeep.store.flight import Flight
 from termkeep.store.records import TerminalRecord
 
@@ -30,11 +30,7 @@ _MASK_DELAY = 0.02  # how long output that may begin a secret is held back
 _ECHO_TIME = 0.15  # how long after a key at a prompt output counts as its echo
 _MAX_UNWRITTEN_ANSWERS = 64 * 1024
 _PTY_BYTES = 128 * 1024  # more than a PTY holds; a flood never runs dry
-_REACTION_TIME = 0.0008  # most programs print something by then, and a probe can wait for that
-_FIRST_DRAW_TIME = 1.0  # for which a blank full screen means that the program is starting
 _DRAIN_TIME = 0.01
-# How long a shell must be silent before a blocked read counts as a question and not as its own.
-_GRACE = {"entered": 0.25, "prompting": 1.0, "submitted": 1.0}
 
 
 class Terminal:
@@ -46,6 +42,7 @@ class Terminal:
         self.ledger = Ledger(record, registry.storage)
         self.stack = ShellStack(record.stack, self.log, self._on_command)
         self.keyboard = Keyboard(self.changed)
+        self.pace = Pace()
         self.pty: Pty | None = None
         self.listeners: Listeners = set()  # called on output and on every change of state
         self.on_mark: Callable[[Mark], None] | None = None
@@ -54,6 +51,7 @@ class Terminal:
         self.input_offset = 0
         self.removed = False
         self.repl: Front | None = None  # the last command that edited a line for `send`
+        self.prompt_interrupted = False  # the last input was Ctrl-C, before the prompt was drawn
         self.recovering = False  # a crash may have left its shell's phase out of date
         self.entering: asyncio.Task[bool] | None = None  # hooks an inner shell
         self.turn = asyncio.Lock()  # the queue of `run` calls
@@ -62,7 +60,6 @@ class Terminal:
         self._registry = registry
         self._masker = Masker()
         self._label = Flight.label(record.id)
-        self._pace = Pace()
         self._emptying: asyncio.Task[None] | None = None
         self._timers: dict[Callable[[], None], asyncio.TimerHandle] = {}
 
@@ -114,33 +111,6 @@ class Terminal:
                 "Use `read` or `screen` meanwhile, or `handoff` to wait for them to hand it back.",
             )
 
-    def asking(self, at_prompt: bool = False) -> Asking | None:
-        """What the foreground job waits for. A shell's own prompt counts only if `at_prompt`."""
-        for _ in range(2):
-            if not (self.live and self.pty) or self.pty.unwritten:
-                return None
-            phase, quiet = self.shell.phase, self.quiet
-            least = max(_GRACE.get(phase, 0), self._pace.patience)
-            if self.log.end == self.input_offset:
-                least = max(least, _REACTION_TIME)
-            if self.recovering and phase in _GRACE:
-                return None
-            if quiet < least or (phase == "ready" and not at_prompt):
-                return None
-            end = self.log.end
-            verdict = self.pty.probe.check(self._scene(quiet))
-            # Behind a relay, a shell that is slow to take in a command looks like a prompt.
-            if not verdict or (phase == "submitted" and not verdict.certain):
-                return None
-            may_be_starting = self.full_screen and quiet < _FIRST_DRAW_TIME
-            if not verdict.certain and may_be_starting and not self.output.screen.text():
-                return None
-            # The question itself may still be on its way through the PTY.
-            self.drain()
-            if self.log.end == end:
-                return verdict
-        return None
-
     def adopt(self, pty: Pty) -> None:
         self.pty = pty
         pty.watch(self._read)
@@ -156,8 +126,9 @@ class Terminal:
     def write(self, data: bytes) -> None:
         if self.pty:
             self.record.inputs += 1
+            self.prompt_interrupted = data == b"\x03" and self.shell.phase == "prompting"
             self.last_input, self.input_offset = time.monotonic(), self.log.end
-            self._pace.reset()
+            self.pace.reset()
             self.log.note_input()
             self.pty.probe.typing()
             if data == b"\x03":
@@ -218,7 +189,7 @@ class Terminal:
             return False
         flight = self._registry.storage.flight
         flight.begin(self._label)
-        data = self.pty.read(self._pace.batch)
+        data = self.pty.read(self.pace.batch)
         if data:
             self._take(self._masker.feed(data, self._registry.vault.secrets))
             if self._masker.holding:
@@ -235,7 +206,7 @@ class Terminal:
         began = time.thread_time()
         answers, events = self.output.take(data)
         self._answer(answers)
-        self._pace.took(len(data), time.thread_time() - began, self.output.last_time)
+        self.pace.took(len(data), time.thread_time() - began, self.output.last_time)
         self._registry.count_output(len(data))
         if self.live:
             for event in events:
@@ -245,7 +216,7 @@ class Terminal:
             self.stack.printed(self.log.end)
         if events:
             self.changed()
-        elif not self._pace.flooding:
+        elif not self.pace.flooding:
             self._notify()
         elif self.listeners and self._notify not in self._timers:
             self._later(FLOOD_NOTICE, self._notify)
@@ -278,18 +249,6 @@ class Terminal:
     def _end_echo(self) -> None:
         if self.live:
             self.stack.typing_paused(self.log.end)
-
-    def _scene(self, quiet: float) -> Scene:
-        screen = self.output.screen
-        return Scene(
-            prompt=screen.before_cursor(),
-            alternate_screen=self.full_screen,
-            cursor_visible=screen.cursor_visible,
-            bracketed_paste=screen.bracketed_paste,
-            quiet=quiet,
-            answered=self.log.end > self.input_offset,
-            remote=self.shell.relayed,
-        )
 
     def _notify(self) -> None:
         for listener in tuple(self.listeners):

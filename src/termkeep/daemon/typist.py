@@ -9,14 +9,17 @@ from termkeep.api.errors import Busy
 from termkeep.api.limits import MAX_INPUT
 from termkeep.api.wire import to_bytes, to_text
 from termkeep.core.echo import squeeze
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.nesting import behind_relay
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import until
 from termkeep.host.interface import Asking
+from termkeep.host.probe.readline import uses_readline
 
 _TAKE_TIME = 0.25  # for a program that was asking to take a piece of input
 _KEY_TIME = 0.03
 _DRAW_TIME = 2.0
+_SETTLE_TIME = 0.5
 # Programs tell a typed Enter from a pasted one, and Esc from Alt, by a pause before the next byte.
 _PAUSE = 0.05
 _LONG_LINE = 100
@@ -25,6 +28,16 @@ _MAX_ANSWERS = 100
 _NEXT_QUESTION_TIME = 2.0
 _LINE_END = re.compile(r"\r\n?")
 _PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
+
+
+async def let_prompt_settle(terminal: Terminal) -> None:
+    """For Ctrl-C, which a shell that is still setting up its prompt may never get over."""
+    await until(
+        terminal.listeners,
+        lambda: not terminal.at_prompt or asking_in(terminal, at_prompt=True),
+        time.monotonic() + _SETTLE_TIME,
+        recheck=0.001,
+    )
 
 
 class Typist:
@@ -37,7 +50,7 @@ class Typist:
         self._deadline = deadline
         self._patience = min(deadline, time.monotonic() + _DRAW_TIME)
         self._front = terminal.front
-        self._look(terminal.asking(at_prompt=True))
+        self._look(asking_in(terminal, at_prompt=True))
 
     def _look(self, asked: Asking | None) -> None:
         """Take note of the question that the next text answers."""
@@ -59,27 +72,35 @@ class Typist:
                 "`wait` for it, or `interrupt` it, which drops that input.",
             )
         lines = _LINE_END.sub("\n", text)
-        if paste is None:
+        if automatic := paste is None:
             # Line editors redraw for every key, which takes seconds on a long line.
             paste = "\n" in lines or (len(lines) > _LONG_LINE and not terminal.full_screen)
-        pasted = paste and screen.bracketed_paste
-        if not pasted and self._answers_questions(lines):
-            *answers, last = lines.split("\n")
-            for number, answer in enumerate(answers, 1):
-                await self._piece(answer, False, True)
-                asked = await self.taken(
-                    min(_NEXT_QUESTION_TIME, self._deadline - time.monotonic())
-                )
-                if not self._still_there():
-                    self.untyped = len(answers) - number + bool(last)
-                    return
-                self._look(asked)
-                if not asked:
-                    last = "\n".join([*answers[number:], last])
-                    break
-            text = last
-        if text or enter:
+        pasted = bool(paste) and screen.bracketed_paste
+        if self._answers_questions(lines) and (not pasted or (automatic and self._readline())):
+            await self._line_by_line(lines.split("\n"), pasted, enter)
+        else:
             await self._piece(text, pasted, enter)
+
+    async def _line_by_line(self, lines: list[str], pasted: bool, enter: bool) -> None:
+        screen = self._terminal.output.screen
+        while True:
+            line, *lines = lines if self.asked else ["\n".join(lines)]
+            if not lines and enter and line.startswith((" ", "\t")) and self._prompt == "... ":
+                lines = [""]  # ends a Python block
+            as_paste = (
+                pasted and screen.bracketed_paste and ("\t" in line or len(line) > _LONG_LINE)
+            )
+            await self._piece(line, as_paste, enter or bool(lines))
+            if not lines:
+                return
+            asked = await self.taken(min(_NEXT_QUESTION_TIME, self._deadline - time.monotonic()))
+            if not self._still_there():
+                self.untyped = len(lines) - (not lines[-1])
+                return
+            self._look(asked)
+
+    def _readline(self) -> bool:
+        return uses_readline(self.asked.reader if self.asked else None, self._prompt)
 
     def _answers_questions(self, lines: str) -> bool:
         """Then each line waits for its question, as those that a program leaves go to the shell."""
@@ -88,11 +109,15 @@ class Typist:
         return bool(asks) and not terminal.full_screen and 0 < lines.count("\n") < _MAX_ANSWERS
 
     async def _piece(self, text: str, pasted: bool, enter: bool) -> None:
+        if not (text or enter):
+            return
         terminal, screen = self._terminal, self._terminal.output.screen
         lines = _LINE_END.sub("\n", text)
         if pasted:
-            # A REPL takes Enter after an indented line as a wish to add another.
-            block = enter and not terminal.full_screen and re.search(r"\n[ \t].*\Z", lines)
+            # A REPL takes Enter after an indented line as a wish to add another, and Python's does
+            # after any line but the first.
+            open_end = r"\n.+\Z" if self._prompt == ">>> " else r"\n[ \t].*\Z"
+            block = enter and not terminal.full_screen and re.search(open_end, lines)
             data = screen.encode_paste(lines + "\n" if block else lines)
         else:
             data = to_bytes(text if self._canonical else lines.replace("\n", "\r"))
@@ -120,6 +145,8 @@ class Typist:
             if time.monotonic() > deadline or (not self.asked and number > _UNASKED_KEYS):
                 self._terminal.type(b"".join(keys[number - 1 :]), self._who)
                 return
+            if key == b"\x03":
+                await let_prompt_settle(self._terminal)
             self._terminal.type(key, self._who)
             if number < len(keys):
                 await (asyncio.sleep(_PAUSE) if key == b"\x1b" else self.taken(_KEY_TIME))
@@ -135,7 +162,7 @@ class Typist:
 
         def wants_more() -> bool:
             nonlocal asking
-            asking = terminal.asking(at_prompt=True)
+            asking = asking_in(terminal, at_prompt=True)
             return bool(asking) or not self._still_there()
 
         # One that was asking and is now drawing is still taking it.

@@ -16,6 +16,7 @@ from termkeep.core.commands import Command
 from termkeep.core.patterns import Pattern
 from termkeep.core.ranges import Range, within, without
 from termkeep.core.readers import row_hash
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.nesting import enter_shell, looks_like_shell, mimics_shell
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waker import Waker
@@ -68,7 +69,7 @@ class Watch:
         self._began = time.monotonic()
         self._ports_due = 0.0
         self._matcher = conditions.until and Matcher(
-            terminal.output.transcript, conditions.until, terminal.record.launch_offset
+            terminal.log, conditions.until, terminal.record.launch_offset
         )
         self.old_rows = set(map(row_hash, self._rows() if conditions.until else ()))
         self.typed = ""  # a screen row that holds this may be its echo
@@ -136,7 +137,7 @@ class Watch:
         if terminal.entering:
             return "shell" if await enter_shell(terminal) else None
         end = terminal.log.end
-        asking = terminal.asking(self.at_prompt)
+        asking = asking_in(terminal, self.at_prompt)
         if terminal.log.end != end:  # the probe took pending output, which may end the wait itself
             self.due = 0
             return None

@@ -8,7 +8,11 @@ import os
 import sys
 
 if sys.platform == "win32":
-    _STATE, _CONFIG = r"~\AppData\Local\termkeep", r"~\AppData\Roaming\termkeep"
+    import ctypes
+
+    # What an administrator's daemon makes is closed to the user's ordinary programs.
+    _RIGHTS = "-administrator" if ctypes.windll.shell32.IsUserAnAdmin() else ""
+    _STATE, _CONFIG = rf"~\AppData\Local\termkeep{_RIGHTS}", r"~\AppData\Roaming\termkeep"
 elif sys.platform == "darwin":
     _STATE = _CONFIG = "~/Library/Application Support/termkeep"
 else:

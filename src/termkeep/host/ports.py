@@ -16,7 +16,7 @@ def listening_ports(pids: list[int]) -> list[int]:
 
     ports: set[int] = set()
     for pid in pids:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError, RuntimeError):  # all three on macOS
             connections = psutil.Process(pid).net_connections("tcp")
             ports.update(c.laddr.port for c in connections if c.status == psutil.CONN_LISTEN)
     return sorted(ports)

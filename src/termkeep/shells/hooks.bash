@@ -93,6 +93,7 @@ __tk_guard+=' || return "$__tk_failed"; break 9999; [[ $__tk_open ]] || kill -IN
 # unless that holds variables which were for one command.
 __tk_revive() {
     [[ $__tk_open && ! $__tk_env && $BASH_SUBSHELL == 0 && $- == *e* ]] || return 0
+    [[ $BASH_VERSION != 3.* ]] || return 0 # it reads no start-up file from a pipe
     ((0 < $1 && $1 < 128)) || return 0
     # $2 is the command that failed. It is the wrapper after `exit`, and after a failure that the
     # guard missed because the command had replaced it.

@@ -221,6 +221,8 @@ __tk_bind() { bindkey -M $1 '\e[8765~' __tk_from_file '\e[8766~' __tk_from_paylo
 
 __tk_setup() { {
     __tk_suspend
+    # zsh has just filled the line with blanks, in case it was a partial one.
+    [[ ! -o prompt_sp ]] || builtin printf '\e[K' >&0
     zmodload zsh/zleparameter
     zle -N __tk_from_file __tk_enter
     zle -N __tk_from_payload __tk_enter

@@ -7,16 +7,15 @@ from itertools import chain
 from termkeep.core.text import RawText
 from termkeep.store.log import UNKNOWN_SIZE, ReadableLog, Resize
 from termkeep.store.log.segment import Event, Kind
-from termkeep.store.transcript import Transcript
 from termkeep.store.transcript.source import Source
 
 _SIZED = (Kind.CHECKPOINT, Kind.RESIZE, Kind.LAUNCH)
 _RESET = "\x1bc"
 
 
-def export_text(transcript: Transcript, start: int, stop: int) -> Iterator[str]:
-    stop = min(stop, transcript.log.end)
-    source = Source(transcript.log, floor=start, final_at=stop)
+def export_text(log: ReadableLog, start: int, stop: int) -> Iterator[str]:
+    stop = min(stop, log.end)
+    source = Source(log, floor=start, final_at=stop)
     return filter(None, source.stream(source.pieces([(start, stop)])))
 
 

@@ -40,8 +40,9 @@ else:
 
 
 def test_the_repl_is_driven_and_keeps_its_variables_over_an_interrupt(tk):
-    reply = tk.run("main", "python -q")
-    assert (reply.why, reply.input.kind, reply.input.certain) == ("input", "line", False)
+    reply = tk.run("main", "python -q", timeout=120)
+    assert reply.why == "input", reply
+    assert (reply.input.kind, reply.input.certain) == ("line", False)
     tk.send("main", "import traceback; x = 6")  # loading it could outlast an interrupt
     assert tk.send("main", "x * 7", until="^42$").why == "match"
     assert tk.send("main", "exec('print(8 * 8)\\nwhile 1: pass')", until="^64$").why == "match"

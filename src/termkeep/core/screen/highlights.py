@@ -22,6 +22,7 @@ _RADIO_BUTTON = re.compile(r"● ([^○/]+)")
 # What menu libraries put before the question, which is not one of the choices.
 _QUESTION = ("? ", "◆ ")
 _MARGIN = " │┃║"
+_FRAME = _MARGIN + "─━═┐┓╗╮┘┛╝╯"
 _UNSELECTED = _MARGIN + "○◯◉↑↓"
 
 
@@ -57,7 +58,7 @@ def find_highlights(cells: Cells, cursor_row: int, alternate: bool) -> list[High
 def _highlight(number: int, row: Row, start: int, stop: int | None = None) -> Highlight:
     text = row.text(start, stop)
     indent = len(text) - len(text.lstrip(" "))
-    return Highlight(number, start + indent, text.strip(" ").rstrip(_MARGIN))
+    return Highlight(number, start + indent, text.strip(" ").rstrip(_FRAME))
 
 
 def _by_background(cells: Cells) -> Iterator[Highlight]:

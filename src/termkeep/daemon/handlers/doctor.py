@@ -9,8 +9,9 @@ from collections.abc import Awaitable, Callable
 
 from termkeep.api.errors import TermkeepError
 from termkeep.api.limits import MIB
-from termkeep.api.management import Answer, Doctor
+from termkeep.api.management import Doctor
 from termkeep.api.operations import Run, Stop
+from termkeep.api.present import Json
 from termkeep.daemon.call import Call
 from termkeep.daemon.handlers import run, stop
 from termkeep.daemon.settings import VARIABLES
@@ -23,7 +24,7 @@ _LOW_DISK = 200 * MIB
 _SHELL_TIME = 15.0
 
 
-async def handle(call: Call, _: Doctor) -> Answer:
+async def handle(call: Call, _: Doctor) -> Json:
     checks: dict[str, Callable[[Call], Awaitable[str]]] = {
         "daemon": _daemon,
         "settings": _settings,
@@ -88,6 +89,6 @@ async def _shell(call: Call) -> str:
     return f"{dialect} started and ran a command in {time.monotonic() - began:.2f} s"
 
 
-async def _input_detection(call: Call) -> str:
+async def _input_detection(_: Call) -> str:
     certain, detail = probe.describe()
     return detail if certain else f"uncertain only: {detail}"

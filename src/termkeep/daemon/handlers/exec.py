@@ -4,21 +4,16 @@ import time
 
 from termkeep.api.operations import Exec
 from termkeep.api.replies import Reply
-from termkeep.daemon.call import Call
+from termkeep.daemon.call import Call, outcome_unknown
 from termkeep.daemon.launching import launch, plan
 from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions, Watch, wait
 from termkeep.store.records import Program
 
 
 async def handle(call: Call, exec: Exec) -> Reply:
-    registry, caller = call.registry, call.caller
-    planned = await plan(call, Program(exec.command, cwd=exec.cwd), exec.env or {})
-    planned.stdin = exec.stdin
-    planned.kill_after = exec.kill_after
-    terminal = registry.create(caller, registry.free_name(caller.workspace, "exec"))
-    async with terminal.lifecycle:
-        await launch(call, terminal, planned)
+    terminal = _launched_earlier(call) if call.orphaned else await _launch(call, exec)
     kill_at = terminal.record.kill_at
     watch = Watch(terminal, Conditions(), lambda: [(0, terminal.log.end)])
     why = await wait(watch, call.deadline(exec.timeout))
@@ -27,3 +22,23 @@ async def handle(call: Call, exec: Exec) -> Reply:
         async with terminal.lifecycle:  # held until the whole tree is gone
             pass
     return await reply_to_wait(call, watch, why, exec.max_bytes)
+
+
+async def _launch(call: Call, exec: Exec) -> Terminal:
+    registry, caller = call.registry, call.caller
+    planned = await plan(call, Program(exec.command, cwd=exec.cwd), exec.env or {})
+    planned.stdin = exec.stdin
+    planned.kill_after = exec.kill_after
+    terminal = registry.create(caller, registry.free_name(caller.workspace, "exec"))
+    async with terminal.lifecycle:
+        await launch(call, terminal, planned)
+    return terminal
+
+
+def _launched_earlier(call: Call) -> Terminal:
+    """By the daemon that first had this call. It is never launched again."""
+    for terminal in reversed(call.registry.of(call.caller.workspace)):
+        command = terminal.ledger.latest if terminal.name.startswith("exec") else None
+        if command and command.request == call.request:
+            return terminal
+    raise outcome_unknown()

@@ -2,21 +2,22 @@
 
 import asyncio
 
-from termkeep.api.management import Answer, Export
+from termkeep.api.management import Export
+from termkeep.api.present import Json
 from termkeep.daemon.call import Call
 from termkeep.store.export import export_asciicast, export_text
 
 _BATCH = 256 * 1024
 
 
-async def handle(call: Call, export: Export) -> Answer:
+async def handle(call: Call, export: Export) -> Json:
     terminal = call.terminal(export.terminal)
     log = terminal.log
     start, stop = 0, log.end
     if export.command is not None:
         start, stop = terminal.ledger.command(export.command).span(log.end)
     if export.format == "text":
-        pieces = export_text(terminal.output.transcript, start, stop)
+        pieces = export_text(log, start, stop)
     else:
         pieces = export_asciicast(log, start, stop, terminal.name)
 

@@ -4,8 +4,8 @@ from termkeep.api.operations import Handoff
 from termkeep.api.replies import Reply
 from termkeep.daemon import takeover
 from termkeep.daemon.call import Call
-from termkeep.daemon.guard import check_live
 from termkeep.daemon.handlers.wait import wait_on_one
+from termkeep.daemon.still_there import check_live
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions
 

@@ -4,37 +4,42 @@ import time
 
 from termkeep.api.operations import Interrupt
 from termkeep.api.replies import Reply, Why
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.call import Call
-from termkeep.daemon.guard import check_live
 from termkeep.daemon.nesting import behind_relay
 from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.still_there import check_live
 from termkeep.daemon.terminal import Terminal
+from termkeep.daemon.typist import let_prompt_settle
 from termkeep.daemon.waiting import Conditions, Watch, wait
 from termkeep.host import system
 from termkeep.host.interface import Asking
 
 _STEP_TIME = 2.0
 _SIGNAL_QUIET = 0.25
-# A list such as `a; b` goes on to `b` when `a` is killed.
-_ESCALATION = ("TERM", "KILL", "KILL")
+_ESCALATION = ("TERM", "KILL", "KILL")  # a shell that ignores Ctrl-C goes on to its next command
 
 
 async def handle(call: Call, interrupt: Interrupt) -> Reply:
     signal = None if interrupt.signal is None else system.signal_name(interrupt.signal)
     terminal = call.terminal(interrupt.terminal)
-    terminal.check_free(call.caller)
     terminal.drain()
+    await let_prompt_settle(terminal)
+    terminal.check_free(call.caller)
     check_live(terminal)
     watch = _Interruption(terminal)
     if signal:
         watch.conditions.quiet = _SIGNAL_QUIET
-        _signal(terminal, signal, spare_shell=False)
+        _signal(terminal, signal, spare_shell=signal != "INT" and _shares_job(terminal))
         return await reply_to_wait(call, watch, await _step(watch), None)
 
+    was_asking = asking_in(terminal)
     terminal.payload = b""
     terminal.type(b"\x03", call.caller.who)
     why = await _step(watch)
-    if why == "timeout" and behind_relay(terminal):
+    if why == "input" and was_asking and watch.command and not behind_relay(terminal):
+        call.notes.append("it asks again; signal TERM ends it")
+    elif why == "timeout" and behind_relay(terminal):
         call.notes.append("only Ctrl-C was sent, as the job is behind a relay")
     elif why == "timeout" and terminal.repl == terminal.front:
         call.notes.append("only Ctrl-C was sent, to keep the REPL's state; signal KILL ends it")
@@ -51,6 +56,12 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
 
 async def _step(watch: Watch) -> Why:
     return await wait(watch, time.monotonic() + _STEP_TIME)
+
+
+def _shares_job(terminal: Terminal) -> bool:
+    """PowerShell has no job control, so it is in the foreground along with its programs."""
+    job = [process.pid for process in terminal.pty.foreground()] if terminal.pty else []
+    return terminal.shell.pid in job and len(job) > 1
 
 
 def _signal(terminal: Terminal, name: str, spare_shell: bool) -> None:

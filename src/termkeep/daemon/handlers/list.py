@@ -5,12 +5,14 @@ import time
 
 from termkeep.api.operations import List
 from termkeep.api.replies import ProcessInfo, TerminalInfo, Terminals
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.call import Call
 from termkeep.daemon.display import describe_input
 from termkeep.daemon.launching import describe
 from termkeep.daemon.terminal import Terminal
 from termkeep.host import quoting
 from termkeep.host.interface import Process
+from termkeep.host.ports import listening_ports
 
 _MAX_COMMAND = 1000
 _BATCH = 50  # terminals probed before others get a turn on the loop
@@ -37,7 +39,10 @@ def process_infos(call: Call, processes: list[Process]) -> list[ProcessInfo]:
 
 async def _row(terminal: Terminal, survivors: list[ProcessInfo]) -> TerminalInfo:
     ports = await terminal.pty.ports() if terminal.pty else []
-    asking = terminal.asking()
+    if survivors:
+        theirs = await asyncio.to_thread(listening_ports, [process.pid for process in survivors])
+        ports = sorted({*ports, *theirs})
+    asking = asking_in(terminal)
     record, shell = terminal.record, terminal.shell
     latest = terminal.ledger.latest if terminal.live else None
     command = shell.command.text if shell.command else describe(record.program)

@@ -3,13 +3,13 @@
 import os
 
 from termkeep.api import management
-from termkeep.api.management import Answer
+from termkeep.api.present import Json
 from termkeep.daemon.call import Call
 from termkeep.daemon.told import note_stopped
 from termkeep.version import __version__
 
 
-async def daemon_status(call: Call, _: management.DaemonStatus) -> Answer:
+async def daemon_status(call: Call, _: management.DaemonStatus) -> Json:
     registry = call.registry
     return {
         "running": True,
@@ -21,7 +21,7 @@ async def daemon_status(call: Call, _: management.DaemonStatus) -> Answer:
     }
 
 
-async def daemon_stop(call: Call, _: management.DaemonStop) -> Answer:
+async def daemon_stop(call: Call, _: management.DaemonStop) -> Json:
     stopped = len(call.registry.live)
     for terminal in call.registry.live:
         note_stopped(call, terminal)
@@ -29,21 +29,21 @@ async def daemon_stop(call: Call, _: management.DaemonStop) -> Answer:
     return {"stopped": stopped}
 
 
-async def daemon_restart(call: Call, _: management.DaemonRestart) -> Answer:
+async def daemon_restart(call: Call, _: management.DaemonRestart) -> Json:
     call.daemon.restart()
     return {}
 
 
-async def secret_set(call: Call, secret: management.SecretSet) -> Answer:
+async def secret_set(call: Call, secret: management.SecretSet) -> Json:
     await call.registry.vault.put(secret.secret, secret.value, secret.save)
     return {"secret": secret.secret}
 
 
-async def secret_list(call: Call, _: management.SecretList) -> Answer:
+async def secret_list(call: Call, _: management.SecretList) -> Json:
     vault = call.registry.vault
     return {"secrets": [{"name": name, "saved": name in vault.saved} for name in vault.names]}
 
 
-async def secret_remove(call: Call, secret: management.SecretRemove) -> Answer:
+async def secret_remove(call: Call, secret: management.SecretRemove) -> Json:
     await call.registry.vault.remove(secret.secret)
     return {"secret": secret.secret}

@@ -8,7 +8,7 @@ from termkeep.api.replies import Reply
 from termkeep.core.patterns import Pattern
 from termkeep.daemon.call import Call
 from termkeep.daemon.display import settle
-from termkeep.daemon.replying import deliver, finish, render, status
+from termkeep.daemon.replying import deliver, finish, make_excerpt, status
 from termkeep.daemon.waker import until
 from termkeep.store.log import Log
 
@@ -68,7 +68,9 @@ async def handle(call: Call, read: Read) -> Reply:
     else:
         whole = [(start, stop)]
         view = partial(transcript.excerpt, whole, budget, raw=read.raw, final=final, floor=start)
-    excerpt = await render(call, size, view)
+    excerpt = await make_excerpt(call, size, view)
+    if pattern and not (excerpt.text or excerpt.more):
+        call.notes.append("no line matches")
     reply.offset = min(excerpt.end, resume)
     reply.redrawn = not (pattern or read.raw) and terminal.output.redraws(start, excerpt.end)
     if command:

@@ -4,8 +4,8 @@ from termkeep.api.operations import Resize
 from termkeep.api.replies import Reply
 from termkeep.daemon.call import Call
 from termkeep.daemon.display import settle
-from termkeep.daemon.guard import check_live
 from termkeep.daemon.replying import status
+from termkeep.daemon.still_there import check_live
 
 
 async def handle(call: Call, resize: Resize) -> Reply:

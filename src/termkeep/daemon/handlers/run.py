@@ -11,11 +11,11 @@ from termkeep.api.limits import MIB
 from termkeep.api.operations import Run
 from termkeep.api.replies import Reply
 from termkeep.daemon.call import Call, outcome_unknown
-from termkeep.daemon.guard import check_still_there
 from termkeep.daemon.launching import launch, plan
 from termkeep.daemon.nesting import place
 from termkeep.daemon.readying import busy, reach_prompt
 from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.still_there import check_still_there
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions, Watch, wait
 from termkeep.shells import DIALECTS, Submission

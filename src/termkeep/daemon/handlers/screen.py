@@ -7,6 +7,7 @@ from termkeep.api.errors import InvalidArgs
 from termkeep.api.operations import Screen
 from termkeep.api.replies import ScreenReply
 from termkeep.core.readers import row_hash
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.call import Call
 from termkeep.daemon.display import highlights, settle
 from termkeep.daemon.told import note_seen
@@ -30,7 +31,7 @@ async def handle(call: Call, operation: Screen) -> ScreenReply:
         path=None,
     )
     call.reader(terminal).told_rows = [row_hash(row) for row in screen.text().split("\n")]
-    note_seen(call, terminal, terminal.asking(), glance=True)
+    note_seen(call, terminal, asking_in(terminal), glance=True)
     terminal.ledger.save_reader(call.caller.reader)
     png = None
     if operation.format == "png":

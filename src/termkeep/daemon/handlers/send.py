@@ -7,10 +7,11 @@ from termkeep.api.limits import MAX_INPUT, MIB
 from termkeep.api.operations import Send
 from termkeep.api.replies import Reply, Why
 from termkeep.core.keys import ENTER, Key, Mouse, parse_keys, parse_mouse
+from termkeep.daemon.asking import asking_in
 from termkeep.daemon.call import Call
-from termkeep.daemon.guard import check_live, check_still_there
 from termkeep.daemon.nesting import enter_shell
 from termkeep.daemon.replying import reply_to_wait
+from termkeep.daemon.still_there import check_live, check_still_there
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.typist import Typist
 from termkeep.daemon.waiting import Conditions, Watch, wait
@@ -102,7 +103,7 @@ async def _let_shell_catch_up(terminal: Terminal) -> None:
         lambda: (
             not terminal.live
             or terminal.shell.phase not in ("starting", "prompting", "submitted")
-            or terminal.asking()
+            or asking_in(terminal)
         ),
         time.monotonic() + _PROMPT_TIME,
         recheck=0.02,

@@ -3,7 +3,8 @@
 import re
 
 from termkeep.api.errors import InvalidArgs
-from termkeep.api.management import DEFAULT_PORT, Answer, Serve
+from termkeep.api.management import DEFAULT_PORT, Serve
+from termkeep.api.present import Json
 from termkeep.daemon.call import Call
 from termkeep.daemon.handlers.web import stop_listening
 from termkeep.daemon.listener import Listener, listener_of
@@ -12,7 +13,7 @@ from termkeep.daemon.site import Site, parse_host, parse_origin
 _MIN_EXPOSED_TOKEN = 16
 
 
-async def handle(call: Call, serve: Serve) -> Answer:
+async def handle(call: Call, serve: Serve) -> Json:
     listener = listener_of(call.daemon)
     if serve.stop:
         return await stop_listening(call)
@@ -23,13 +24,13 @@ async def handle(call: Call, serve: Serve) -> Answer:
     return await call.daemon.finish(_serve(call, listener, serve))
 
 
-async def _serve(call: Call, listener: Listener, serve: Serve) -> Answer:
+async def _serve(call: Call, listener: Listener, serve: Serve) -> Json:
     async with listener.changing:
         options = {name for name, value in serve.given.items() if value is not False}
         site = listener.site
         if not (site and site.api and options - {"token"} == {"rotate"}):
             site = _site(call, serve)
-        _check_token(listener, serve, site)
+        _check_token(serve, site)
         if site is not listener.site:
             site = await listener.open(site)
         return {"url": site.url, "port": site.port, "web": site.web} | {
@@ -60,7 +61,7 @@ def _site(call: Call, serve: Serve) -> Site:
     return site
 
 
-def _check_token(listener: Listener, serve: Serve, site: Site) -> None:
+def _check_token(serve: Serve, site: Site) -> None:
     if serve.token is None:
         return
     if not re.fullmatch(r"[!-~]{1,1024}", serve.token):

@@ -1,13 +1,14 @@
 """`share`: links to one terminal."""
 
 from termkeep.api.errors import InvalidArgs, NotFound
-from termkeep.api.management import Answer, Share
+from termkeep.api.management import Share
+from termkeep.api.present import Json
 from termkeep.daemon.access import Grant
 from termkeep.daemon.call import Call
 from termkeep.daemon.listener import listener_of
 
 
-async def handle(call: Call, share: Share) -> Answer:
+async def handle(call: Call, share: Share) -> Json:
     listener = listener_of(call.daemon)
     id = None if share.terminal is None else call.terminal(share.terminal).record.id
     shares = [grant for grant in listener.access.of("share") if id in (None, grant.terminal)]
@@ -28,7 +29,7 @@ async def handle(call: Call, share: Share) -> Answer:
     return {"url": f"{site.link_base}/share/{key}", **_describe(call, grant)}
 
 
-def _describe(call: Call, grant: Grant) -> Answer:
+def _describe(call: Call, grant: Grant) -> Json:
     terminal = call.registry.terminals.get(grant.terminal or "")
     return {
         "id": grant.id,

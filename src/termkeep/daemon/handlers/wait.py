@@ -2,6 +2,8 @@
 
 import time
 
+import psutil
+
 from termkeep.api.errors import NotFound
 from termkeep.api.operations import Wait
 from termkeep.api.replies import Reply, Why
@@ -49,7 +51,9 @@ async def handle(call: Call, operation: Wait) -> Reply:
         [] if found else [watch for watch in live if watch.terminal.output.has_text(watch.ranges())]
     )
     first, why = found or ((unread or live or watches)[0], "timeout")
-    if not found:
+    if others := [watch.terminal.name for watch in unread[1:]]:
+        call.notes.append(f"there is unread output in {', '.join(others)} too")
+    elif not (found or unread):
         call.notes.append("no terminal has news" if live else "every terminal has exited")
     for watch in watches:
         if watch is not first and found and await watch.check():
@@ -64,6 +68,8 @@ async def wait_on_one(
     keyboard = terminal.keyboard
     why: Why
     if keyboard.request is None:
+        if conditions.exact and watch.is_over_and_told():
+            watch.background = await _background(call, terminal)
         why = await wait(watch, deadline)
     elif await until(terminal.listeners, lambda: keyboard.request is None, deadline):
         watch = _Unread(call, terminal, conditions)
@@ -72,6 +78,12 @@ async def wait_on_one(
     else:
         why = "timeout"
     return await reply_to_wait(call, watch, why, max_bytes)
+
+
+async def _background(call: Call, terminal: Terminal) -> list[int]:
+    key, shells = terminal.key(terminal.record.launch), terminal.record.stack.shells
+    processes = (await call.registry.keeper.processes([key])).get(key, [])
+    return [one.pid for one in processes if len(shells) == 1 and one.pid != shells[0].pid]
 
 
 def _concerns(call: Call, terminal: Terminal) -> bool:
@@ -89,6 +101,18 @@ class _Unread(Watch):
         super().__init__(terminal, conditions, self._unread)
         self.command = terminal.ledger.latest
         self.old_rows &= set(self.reader.told_rows)
+        self.background: list[int] = []  # a pattern or port may yet come from these processes
+
+    def is_over_and_told(self) -> bool:
+        end = self.command.end if self.command else None
+        return self.terminal.at_prompt and end is not None and end <= self.reader.told_end
+
+    def ended(self) -> Why | None:
+        why = super().ended()
+        if why == "done" and any(map(psutil.pid_exists, self.background)):
+            self.due = time.monotonic() + _IDLE_PAUSE
+            return None
+        return why
 
     def _unread(self) -> list[Range]:
         return self.reader.unread(self.terminal.log.end)

@@ -16,7 +16,7 @@ if sys.platform == "win32":
     raise ImportError("POSIX only")
 
 # Finished launches are remembered for their sessions, in which processes may live on.
-_MOST_FINISHED = 1024
+_MAX_FINISHED = 1024
 # Besides its launches' descriptors the keeper has fewer than this many.
 _OWN_DESCRIPTORS = 20
 
@@ -128,7 +128,7 @@ class Children:
     def _retire_if_finished(self, child: Child) -> None:
         if child.acknowledged and child.master is None:
             self._finished[child.key] = self._current.pop(child.key)
-            if len(self._finished) > _MOST_FINISHED:
+            if len(self._finished) > _MAX_FINISHED:
                 del self._finished[next(iter(self._finished))]
 
     def _refuse(self, request: int, step: str, number: int) -> None:

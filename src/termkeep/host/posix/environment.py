@@ -15,7 +15,7 @@ if sys.platform == "win32":
     raise ImportError("POSIX only")
 
 _LOGIN_LIMIT = 5.0  # seconds for one attempt
-_MOST_OUTPUT = 4 << 20
+_MAX_OUTPUT = 4 << 20
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 _SYSTEM_FOLDERS = {*_SYSTEM_PATH.split(":"), "/usr/games", "/usr/local/games", "/snap/bin", ""}
 _PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "PSQL_PAGER", "GH_PAGER", "AWS_PAGER")
@@ -102,7 +102,7 @@ def _read_fenced(pipe: int, fence: bytes) -> bytes:
     poller = select.poll()
     poller.register(pipe, select.POLLIN)
     output = bytearray()
-    while len(output) < _MOST_OUTPUT and (left := deadline - time.monotonic()) > 0:
+    while len(output) < _MAX_OUTPUT and (left := deadline - time.monotonic()) > 0:
         if not poller.poll(left * 1000) or not (chunk := os.read(pipe, 65536)):
             break
         output += chunk

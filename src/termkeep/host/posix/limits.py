@@ -16,7 +16,7 @@ _RESOURCES = {
     if (number := getattr(resource, f"RLIMIT_{name}", None)) is not None
 }
 # macOS calls its hard limit on descriptors unlimited, yet may refuse a soft one above OPEN_MAX.
-_MOST_DESCRIPTORS = 10240 if sys.platform == "darwin" else 65536
+_MAX_DESCRIPTORS = 10240 if sys.platform == "darwin" else 65536
 
 
 def inherited() -> tuple[int | None, dict[str, list[int]]]:
@@ -39,8 +39,8 @@ def apply_limits(limits: dict[str, list[int]]) -> None:
 
 def raise_descriptor_limit() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if _lower(soft, _MOST_DESCRIPTORS) == soft:
-        _set(resource.RLIMIT_NOFILE, _lower(hard, _MOST_DESCRIPTORS), hard)
+    if _lower(soft, _MAX_DESCRIPTORS) == soft:
+        _set(resource.RLIMIT_NOFILE, _lower(hard, _MAX_DESCRIPTORS), hard)
 
 
 def _set(number: int, soft: int, hard: int) -> bool:

@@ -30,7 +30,7 @@ if sys.platform == "win32":
 
 _POLITE = signal.SIGHUP, signal.SIGTERM, signal.SIGCONT  # a stopped process acts on neither
 _KILL_LIMIT = 5.0  # seconds; a process that waits on a dead disk outlives even KILL
-_MOST_SESSIONS = 4096
+_MAX_SESSIONS = 4096
 _TABLE_LIFE = 10.0  # seconds for which `ports` trusts that a pid still means the same process
 _SMALL_TREE = 16
 _FEW_DESCRIPTORS = 32
@@ -54,7 +54,7 @@ class Processes:
         self._sessions[key] = Session(pid, ended)
         if ended is None:
             self._leaders.add(pid)
-        if len(self._sessions) > _MOST_SESSIONS + len(self._leaders):
+        if len(self._sessions) > _MAX_SESSIONS + len(self._leaders):
             del self._sessions[next(k for k, s in self._sessions.items() if s.ended is not None)]
 
     def exited(self, key: str, ended: float) -> None:

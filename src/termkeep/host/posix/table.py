@@ -18,7 +18,7 @@ if sys.platform == "win32":
     raise ImportError("POSIX only")
 
 _TICKS = os.sysconf("SC_CLK_TCK")
-_MOST_PASSES = 8
+_MAX_PASSES = 8
 # On macOS, psutil raises SystemError for a process that ends while its arguments are being read.
 UNREADABLE = psutil.Error, OSError, SystemError
 
@@ -116,7 +116,7 @@ class Table:
         self._marks: dict[int, int | None] = {}
         self._claims: dict[int, int] = {}
         # A process that forks and exits during a pass leaves a child that the listing lacked.
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MAX_PASSES):
             unseen = set(list_pids()) - self.pids
             if not unseen:
                 break

@@ -104,6 +104,8 @@ class Writer:
             self._put(piece, finishes_line=False)
         elif not self._ready_for_piece(canonical):
             return False
+        elif termios.tcgetattr(self._master)[3] & termios.ICANON != canonical:
+            pass  # the read that was waited for came with a change of mode
         elif canonical:
             # Never alone: on a line that happens to be empty it would mean the end of input.
             self._put(piece, finishes_line=True, suffix=end_of_file)

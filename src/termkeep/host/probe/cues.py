@@ -20,6 +20,9 @@ class Cue(Enum):
 # Only the end of a line is matched, which bounds the cost of every pattern here.
 _TAIL = 200
 
+# Node's REPL asks so for a further line. A spinner has this frame too, so it is no cue by itself.
+BAR = "| "
+
 _COMMAND = re.compile(
     r"""(?: (?<![-=>])>+ | ^\S*\w[-=]> | (?<!\#)\# | \$ | [❯➜λ»›]
           | ^[A-Za-z][\w.@-]*% | [^\d\s]\ ?%

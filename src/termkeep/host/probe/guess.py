@@ -1,7 +1,7 @@
 """The verdict from modes, cursor and quiet alone, for where the system does not tell."""
 
 from termkeep.host.interface import Asking, Modes, Scene
-from termkeep.host.probe.cues import Cue, cue_of, in_window, kind_of, names_secret
+from termkeep.host.probe.cues import BAR, Cue, cue_of, in_window, kind_of, names_secret
 
 # Seconds of quiet that a guess needs, by the strength of its evidence.
 STRONG = 0.03
@@ -31,7 +31,7 @@ def _quiet_needed(scene: Scene, modes: Modes | None) -> float | None:
         return STRONG
     if cue is Cue.LABEL:
         return STRONG if names_secret(scene.prompt) else FAIR
-    if in_window(scene.prompt) and scene.cursor_visible:
+    if (in_window(scene.prompt) or scene.prompt == BAR) and scene.cursor_visible:
         return FAIR
     if not scene.cursor_visible:
         # An inline menu stands still, where a spinner or `top` would have redrawn by now.

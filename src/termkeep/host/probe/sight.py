@@ -20,7 +20,7 @@ if sys.platform == "win32":
     raise ImportError("POSIX only")
 
 _PTY_SLAVE_MAJOR = 136
-_MOST_RELAYS = 4
+_MAX_RELAYS = 4
 
 _Thread = tuple[int, int]
 
@@ -148,7 +148,7 @@ class _Sight:
     def _inside(self, relay: int) -> Asking | None:
         """The verdict on a local relay's own PTY. Raises where there is none to be seen."""
         # On the alternate screen it may be an editor that has a terminal in one of its windows.
-        if self._depth == _MOST_RELAYS or self._scene.alternate_screen:
+        if self._depth == _MAX_RELAYS or self._scene.alternate_screen:
             raise LookupError(relay)
         child, path = _inner_terminal(self._job.children[relay], os.fstat(self._slave).st_rdev)
         # Until the relay has passed the prompt on, the scene is behind the program.

@@ -56,7 +56,7 @@ SYSCALLS = {
 # Replaced at the daemon's start where it has to ask the keeper.
 read_thread: Callable[[int, int, int, int], bytes] = witness.read_thread
 
-_MOST_DESCRIPTORS = 1024
+_MAX_DESCRIPTORS = 1024
 _EPOLL_ENTRY = re.compile(rb"^tfd: +(\d+) events: +([0-9a-f]+)", re.MULTILINE)
 _PARKED_IN = re.compile(rb"futex|do_wait|pipe|sigsuspend|sigtimedwait")
 
@@ -126,11 +126,11 @@ def _wait_set(task: str, call: str, args: list[int]) -> tuple[list[int], float |
         fds = [int(fd) for fd, events in entries if int(events, 16) & select.POLLIN]
         return fds, _milliseconds(args[3]) if call == "epoll" else _time_at(task, args[3], 1e9)
     if call.endswith("poll"):
-        table = _memory(task, args[0], 8 * min(_as_int(args[1]), _MOST_DESCRIPTORS))
+        table = _memory(task, args[0], 8 * min(_as_int(args[1]), _MAX_DESCRIPTORS))
         polled = struct.iter_unpack("ihh", table)
         fds = [fd for fd, events, _ in polled if fd >= 0 and events & select.POLLIN]
         return fds, _milliseconds(args[2]) if call == "poll" else _time_at(task, args[2], 1e9)
-    count = min(_as_int(args[0]), _MOST_DESCRIPTORS)
+    count = min(_as_int(args[0]), _MAX_DESCRIPTORS)
     bits = int.from_bytes(_memory(task, args[1], (count + 7) // 8), "little")
     fds = [fd for fd in range(min(count, bits.bit_length())) if bits >> fd & 1]
     return fds, _time_at(task, args[4], 1e6 if call == "select" else 1e9)

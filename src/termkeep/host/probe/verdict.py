@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from termkeep.host.interface import Modes, Scene
-from termkeep.host.probe.cues import Cue, cue_of, names_secret
+from termkeep.host.probe.cues import BAR, Cue, cue_of, names_secret
 from termkeep.host.probe.guess import FAINT, FAIR, WEAK
 
 # Seconds in which a job's other threads finish what led up to a prompt.
@@ -47,7 +47,9 @@ def weigh(seen: Evidence, scene: Scene, modes: Modes) -> Verdict | None:
             return Verdict(False, _ESCAPE)  # it may be waiting for the rest of a key or a burst
         if scene.alternate_screen:
             return _weigh_full_screen(seen, scene, beat)
-        editing = cue is Cue.COMMAND or (scene.bracketed_paste and scene.prompt)
+        editing = (
+            cue is Cue.COMMAND or scene.prompt == BAR or (scene.bracketed_paste and scene.prompt)
+        )
         if editing and scene.cursor_visible:
             return Verdict(True, SETTLE if seen.busy else 0)
     return _weigh_shared_wait(seen, scene, modes, cue, beat)

@@ -14,7 +14,7 @@ A prompt is one to type at if it follows `e`, or if silence follows it.
 import re
 from urllib.parse import quote_from_bytes
 
-_MOST_HELD = 8192
+_MAX_HELD = 8192
 _SILENCE = 0.1
 # The rest of a mark is sure to come, and a command from `run` reaches a prompt without its `e`
 # only by Ctrl-C or a syntax error. So there a busy machine is the likelier cause of a pause.
@@ -74,7 +74,7 @@ class CmdMarks:
                 break
             at = whole.end() if whole else opener.end()
         rest = opener or _UNFINISHED_OPENER.search(data, max(at, len(data) - 40))
-        stop = rest.start() if rest and len(data) - rest.start() <= _MOST_HELD else len(data)
+        stop = rest.start() if rest and len(data) - rest.start() <= _MAX_HELD else len(data)
         pieces.append(self._text(data[done:stop]))
         self._unfinished = data[stop:]
         return b"".join(pieces)
@@ -121,7 +121,7 @@ class CmdMarks:
             return text
         self._prompt += text
         echoed = self._drawn and not _CONTROLS.fullmatch(text)
-        return self._plain_prompt() if echoed or len(self._prompt) > _MOST_HELD else b""
+        return self._plain_prompt() if echoed or len(self._prompt) > _MAX_HELD else b""
 
     def _plain_prompt(self) -> bytes:
         text, self._prompt, self._drawn = self._prompt, None, False

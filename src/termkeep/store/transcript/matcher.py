@@ -3,8 +3,8 @@
 from termkeep.core.patterns import Pattern
 from termkeep.core.ranges import Range, length, within
 from termkeep.core.text import Renderer
+from termkeep.store.log import ReadableLog
 from termkeep.store.transcript.source import Source
-from termkeep.store.transcript.views import Transcript
 
 STEP_BYTES = 256 << 10
 # How much earlier text a match can still begin in.
@@ -12,9 +12,9 @@ _OVERLAP_CHARS = 16 << 10
 
 
 class Matcher:
-    def __init__(self, transcript: Transcript, pattern: Pattern, floor: int = 0) -> None:
+    def __init__(self, log: ReadableLog, pattern: Pattern, floor: int = 0) -> None:
         # With no lines from the context, nothing from outside the ranges can be redrawn into them.
-        self._source = Source(transcript.log, floor=floor, redraws=False)
+        self._source = Source(log, floor=floor, redraws=False)
         self._pattern = pattern
         self._renderer = Renderer()
         self._examined: int | None = None

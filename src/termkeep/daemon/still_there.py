@@ -41,7 +41,7 @@ def check_still_there(
     if not terminal.live:
         hint = "`read` has its last output. Another `run` starts a new shell."
     else:
-        place = terminal.shell.where or "the local terminal"
+        place = terminal.shell.where or "what is in front now"
         hint = f"`read` has its last output. Call again only if this is meant for {place}."
     raise Exited(f"{what}{code} in {terminal.name}. Nothing was typed.", hint)
 
