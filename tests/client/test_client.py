@@ -59,7 +59,9 @@ def test_ctrl_c_ends_only_the_wait(client, tk):
 def test_async_calls_keep_their_order_and_cancelling_ends_only_the_wait(tk):
     async def scenario():
         async with termkeep.AsyncClient() as client, client.terminal("main") as shell:
-            replies = await asyncio.gather(*(shell.run(f"echo $((N+={n}))") for n in range(20)))
+            replies = await asyncio.gather(
+                *(shell.run(f"echo $((running_sum+={n}))") for n in range(20))
+            )
             assert [int(one.output) for one in replies] == [sum(range(n + 1)) for n in range(20)]
 
             running = asyncio.create_task(shell.run(GATED, timeout=600))

@@ -121,3 +121,12 @@ def test_a_timeout_on_several_names_those_with_unread_output(tk):
         tk.another("other").wait([name], until="said")
     reply = tk.wait(timeout=0.1)
     assert (reply.terminal, reply.notes) == ("a", ["there is unread output in b too"])
+
+
+def test_ports_follow_a_process_that_opens_and_closes_them(tk):
+    tk.run("main", "python3 -q")
+    tk.send("main", "import socket; idle = socket.socket()")
+    for _ in range(3):
+        opened = tk.send("main", "s = socket.create_server(('127.0.0.1', 0)); s.getsockname()[1]")
+        assert opened.ports == tk.send("main", "pass").ports == [int(opened.output.split()[0])]
+        assert tk.send("main", "s.close()").ports == []

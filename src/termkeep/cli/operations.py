@@ -60,7 +60,8 @@ def _exit_code(name: str, arguments: Json, reply: Json) -> int:
     if name in ("run", "exec"):
         code: int | None = 0 if reply["why"] == "shell" else reply["exit_code"]
         return NOT_ENDED if code is None else code
-    if name == "start" and arguments.keys() & {"until", "port"} and arguments.get("timeout") != 0:
+    waits = float(arguments.get("timeout", 1)) > 0
+    if name == "start" and waits and arguments.keys() & {"until", "port"}:
         # So that `start ... --port 0 && curl ...` goes on only with a server.
         return 0 if reply["why"] in ("match", "port") else reply["exit_code"] or NOT_ENDED
     return NOT_ENDED if name == "wait" and reply["why"] == "timeout" else 0

@@ -20,6 +20,8 @@ from termkeep.daemon.output import Output
 from termkeep.daemon.pace import FLOOD_NOTICE, Pace
 from termkeep.daemon.waker import Listeners
 from termkeep.host.interface import Asking, Pty
+from termkeep.shells import DIALECTS
+from termkeep.shells.dialect import Dialect
 from termkeep.store.flight import Flight
 from termkeep.store.records import TerminalRecord
 
@@ -225,7 +227,8 @@ class Terminal:
         self.output.echoes.forget()
         if mark.kind == "feed":
             payload, self.payload = self.payload, b""
-            self.write(payload or b"\x03")  # a shell must not wait for one that will never come
+            name = self.shell.dialect if self.shell.id == mark.shell else None
+            self.write(payload or (DIALECTS[name] if name else Dialect).no_payload)
         if self.on_mark:
             self.on_mark(mark)
 

@@ -1,9 +1,33 @@
 """The TCP ports on which processes listen."""
 
+import asyncio
 import contextlib
 import sys
 
 from termkeep.host import features
+
+
+class LastPorts:
+    """Spares a look through all the descriptors of processes whose ports cannot have changed."""
+
+    def __init__(self) -> None:
+        self._known: tuple[object, list[int]] = None, []
+
+    async def of(self, pids: list[int]) -> list[int]:
+        now, (then, ports) = _circumstances(pids), self._known
+        if now is None or now != then:
+            ports = await asyncio.to_thread(listening_ports, pids)
+            if now == _circumstances(pids):
+                self._known = now, ports
+        return list(ports)
+
+
+def _circumstances(pids: list[int]) -> object:
+    if sys.platform == "linux" and features.HAS_PROC:
+        from termkeep.host.ports_linux import circumstances
+
+        return circumstances(pids)
+    return None
 
 
 def listening_ports(pids: list[int]) -> list[int]:

@@ -35,6 +35,14 @@ def ports_of(pids: list[int]) -> set[int]:
     }
 
 
+def circumstances(pids: list[int]) -> object:
+    """Quick. While this stays equal so do the processes' ports; None where that cannot be told."""
+    with contextlib.suppress(OSError):
+        if {*map(_namespace, pids)} == {_namespace(os.getpid())}:
+            return pids, {*_ask_netlink(socket.AF_INET), *_ask_netlink(socket.AF_INET6)}
+    return None
+
+
 def _socket_inodes(pid: int) -> set[int]:
     inodes = set()
     for fd in os.listdir(f"/proc/{pid}/fd"):

@@ -1,6 +1,5 @@
 """What every supported shell provides, and the parts of that which they share."""
 
-import os
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -68,6 +67,7 @@ class Dialect(ABC):
     wrapper_width: ClassVar[int]  # of the line that those keys leave on the screen
     # Whether they also drop the earlier lines of an unfinished command, as Ctrl-C would.
     clears_all_lines: ClassVar[bool] = False
+    no_payload: ClassVar[bytes] = b"\x03"  # for a shell that asks for one when there is none
 
     @abstractmethod
     def launch(
@@ -112,9 +112,10 @@ class Dialect(ABC):
         if folder is None:
             return Delivery(self.run_payload, self.encode(request))
         # In place: a new file costs more, and so does emptying the old one first.
-        with open(os.path.join(folder, "request"), "r+b") as file:
-            file.write(to_bytes(request))
-            file.truncate()
+        with open(f"{folder}/request", "r+b", buffering=0) as file:
+            if file.write(data := to_bytes(request)) < len(data):
+                raise OSError("the disk is full")
+            file.truncate(len(data))
         return Delivery(self.run_file)
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:

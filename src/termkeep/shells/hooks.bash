@@ -278,4 +278,9 @@ __tk_trap_exit() {
 }
 set -E
 __tk_traps='eval "__tk_trap $(trap -p ERR)"; eval "__tk_trap_exit $(trap -p EXIT)"'
-eval "$__tk_traps"
+# Most start-up files set no trap, and a file tells so without two forks.
+if [[ $__tk_folder ]] && trap -p ERR EXIT >|"$__tk_folder/request" && [[ ! -s $__tk_folder/request ]]; then
+    __tk_trap; __tk_trap_exit
+else
+    eval "$__tk_traps"
+fi

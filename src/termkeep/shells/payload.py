@@ -21,9 +21,9 @@ def in_lines(code: str) -> bytes:
 
 
 def read_lines(nonce: str, shell: int, erase: str = "") -> str:
-    """POSIX code that asks for a payload and prints it, still escaped, with no echo."""
+    """Code for a POSIX subshell: asks for a payload and prints it, still escaped, with no echo."""
     return (
-        f'\\trap "stty echo" INT; \\stty -echo;'
+        f'\\trap "stty echo; exit 130" INT; \\stty -echo;'
         f' \\printf "{erase}\\033]133;feed;tk={nonce}.{shell}\\007" >&0;'
         ' while IFS= \\read -r l && \\[ "$l" != "^" ]; do \\printf %s "$l"; done; \\stty echo'
     )

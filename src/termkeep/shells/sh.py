@@ -29,6 +29,8 @@ class Sh(Posix):
     run_file = _WRAPPER % b"run"
     run_payload = _WRAPPER % b"fed"
     wrapper_width = len(_WRAPPER)
+    # After Ctrl-C it would be back at its prompt while its reader still has the terminal.
+    no_payload = in_lines("\\return 1")
 
     def launch(
         self, path: str, folder: Path, nonce: str, env: dict[str, str]

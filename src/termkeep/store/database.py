@@ -28,11 +28,16 @@ CREATE TABLE readers (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_PUT_TERMINAL = "REPLACE INTO terminals VALUES (?, ?)"
+# REPLACE would write the index's page as well.
+_PUT_TERMINAL = (
+    "INSERT INTO terminals VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record"
+)
 _PUT_COMMAND = "REPLACE INTO commands VALUES (?, ?, ?)"
 _PUT_READER = "REPLACE INTO readers VALUES (?, ?, ?)"
 _MAX_PENDING = 100_000
 MAX_COMMANDS = 100_000  # in one terminal's history
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -132,7 +137,7 @@ class Database:
 
 def _encode(record: msgspec.Struct) -> str:
     # The standard encoder, as it keeps the surrogates that stand for bytes in odd file names.
-    return json.dumps(msgspec.to_builtins(record), separators=(",", ":"))
+    return _to_json(msgspec.to_builtins(record))
 
 
 def _decode(text: str, kind: type[T]) -> T:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from termkeep.host.features import HAS_PROC
 from termkeep.host.interface import Process
-from termkeep.host.ports import listening_ports
+from termkeep.host.ports import LastPorts, listening_ports
 from termkeep.host.posix.marks import mark_of, process_clock
 from termkeep.host.posix.procfs import children_of, holds_socket, read_proc
 from termkeep.host.posix.table import (
@@ -109,7 +109,7 @@ class Processes:
                     members.append(pid)
         return sorted(members, key=lambda pid: (pid != group, pid))
 
-    async def ports(self, key: str) -> list[int]:
+    async def ports(self, key: str, last: LastPorts) -> list[int]:
         pids = self._walk(key, _SMALL_TREE)
         if pids is None:
             pids = [row.pid for row in self._started_by(await self._recent_table(), key)]
@@ -118,6 +118,8 @@ class Processes:
                 pids = list({session.leader, *pids})
         elif not any(holds_socket(pid, _FEW_DESCRIPTORS) for pid in pids):
             return []
+        else:
+            return await last.of(pids)
         if len(pids) <= 1 and not HAS_PROC:
             return listening_ports(pids)
         return await asyncio.to_thread(listening_ports, pids)

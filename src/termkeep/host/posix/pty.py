@@ -13,6 +13,7 @@ from collections.abc import Callable
 from termkeep.api.errors import InvalidArgs
 from termkeep.host.features import HAS_PROC
 from termkeep.host.interface import Modes, Process
+from termkeep.host.ports import LastPorts
 from termkeep.host.posix.processes import Processes
 from termkeep.host.posix.signals import parse_signal
 from termkeep.host.posix.spawn import set_size
@@ -45,6 +46,7 @@ class PosixPty:
         self._master = master
         self._file = io.FileIO(master, "r")  # reports "nothing yet" without raising
         self._processes = processes
+        self._last_ports = LastPorts()
         self._release = release
         self._loop = asyncio.get_running_loop()
         self._writer = Writer(master, tty)
@@ -149,7 +151,7 @@ class PosixPty:
             )
 
     async def ports(self) -> list[int]:
-        return await self._processes.ports(self.key)
+        return await self._processes.ports(self.key, self._last_ports)
 
     def close(self) -> None:
         if not self._file.closed:
