@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from termkeep.api.errors import InvalidArgs
-from termkeep.api.management import MANAGEMENT
-from termkeep.api.operations import OPERATIONS
 from termkeep.client.route import Route
 
 if TYPE_CHECKING:
@@ -47,6 +45,10 @@ def find_command(name: str) -> Command | None:
     if name in PROGRAMS:
         main: Command = __import__(PROGRAMS[name][0], fromlist=["main"]).main
         return main
+    # Not at the top: a relay lives as long as its agent, and has no use for the declarations.
+    from termkeep.api.management import MANAGEMENT
+    from termkeep.api.operations import OPERATIONS
+
     if name in OPERATIONS:
         from termkeep.cli.operations import perform
 

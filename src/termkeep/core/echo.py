@@ -45,7 +45,8 @@ class Echoes:
 
     def forget(self) -> None:
         """Stop looking, because other input follows."""
-        self._found = deque(self.spans(), maxlen=_MAX_SPANS)
+        if self._expected:
+            self._found = deque(self.spans(), maxlen=_MAX_SPANS)
         self._expected = None
         self._line.clear()
 

@@ -85,7 +85,7 @@ class Scanner:
         """The bytes from `at` on, if more of them could make an event."""
         if _UNFINISHED_MODES.fullmatch(data, at):
             return data[at:]
-        if data.startswith(b"]", at + 1):
+        if data.startswith(b"]", at + 1) and data.find(b"\a", at) < 0:
             tail = data[at:]
             if _UNFINISHED_MARK.fullmatch(tail) or any(
                 head.startswith(tail) for head in self._heads

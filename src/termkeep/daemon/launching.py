@@ -105,7 +105,7 @@ def _command_line(
     command, shell, env = planned.program.command, planned.shell, planned.env
     if shell is None:
         return [command or "", *(planned.program.args or ())], env, None
-    folder = terminal.folder / "shell"
+    folder = terminal.shell_folder
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
         if command is not None:

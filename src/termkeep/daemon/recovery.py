@@ -54,7 +54,7 @@ def _mend_lost_marks(terminal: Terminal, lost_output: bool) -> None:
     """The read that a crash lost may have held marks, and a recorded command may be untyped."""
     stack, offset = terminal.stack, terminal.log.end
     # Before the PTY is drained: the hooks write it just before they print the end mark.
-    status = last_status(terminal.folder / "shell")
+    status = last_status(terminal.shell_folder)
     terminal.drain()
     outermost = stack.state.shells[0].command
     if lost_output and status and outermost and outermost.number == status[0]:

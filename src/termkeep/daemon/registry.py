@@ -117,7 +117,7 @@ class Registry:
         terminal.exited(exit_code)
         self.live.discard(terminal)
         terminal.drain()  # finds the end of output, unless a background job holds the PTY
-        shutil.rmtree(terminal.folder / "shell", ignore_errors=True)
+        shutil.rmtree(terminal.shell_folder, ignore_errors=True)
         logger.info("%s exited with %s", terminal.record.id, exit_code)
 
     async def survivors(self, terminals: Iterable[Terminal]) -> dict[Terminal, list[Process]]:

@@ -39,6 +39,7 @@ class Terminal:
     def __init__(self, record: TerminalRecord, registry: "Registry") -> None:
         self.record = record
         self.folder = registry.storage.terminals / record.id
+        self.shell_folder = self.folder / "shell"
         self.output = Output(record, self.folder / "log")
         self.log = self.output.log
         self.ledger = Ledger(record, registry.storage)

@@ -8,8 +8,8 @@ import json
 import os
 import signal
 import sys
-import threading
 import time
+from _thread import allocate_lock  # `threading` would add to every agent's memory
 from functools import partial
 from typing import Any
 
@@ -52,7 +52,7 @@ class Relay:
         self._connection = connection
         connection.on_stray = self._on_stray
         self._unanswered: dict[str, Any] = {}  # the client's id, by the one that the daemon sees
-        self._printing = threading.Lock()
+        self._printing = allocate_lock()
 
     def run(self) -> None:
         try:

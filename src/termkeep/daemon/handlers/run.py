@@ -142,7 +142,7 @@ async def _submit(
     # Inner shells share no folder with us, and neither variables nor secrets may touch the disk.
     by_file = shell.by_file and not env and vault.secrets.mask_text(run.command) == run.command
     try:
-        delivery = dialect.submit(submission, terminal.folder / "shell" if by_file else None)
+        delivery = dialect.submit(submission, terminal.shell_folder if by_file else None)
     except OSError:  # a full disk
         delivery = dialect.submit(submission, None)
 

@@ -4,8 +4,6 @@ import _socket
 import contextlib
 import fcntl
 import os
-import socket
-import subprocess
 import sys
 from collections.abc import Iterator
 
@@ -33,6 +31,8 @@ def start_keeper(home: str, daemon_argv: list[str]) -> _socket.socket | None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return None
+        import subprocess  # large, and needed only by the one client that gets the lock
+
         listener = stack.enter_context(_passable(_listen(home)))
         # First, since a keeper whose daemon fails at once removes the socket.
         connection = address.dial(home)
@@ -60,7 +60,8 @@ def start_keeper(home: str, daemon_argv: list[str]) -> _socket.socket | None:
 def _listen(home: str) -> int:
     with contextlib.suppress(FileNotFoundError):
         os.unlink(address.socket_path(home))
-    with socket.socket(socket.AF_UNIX) as listener, address.Address(home) as path:
+    listener = _socket.socket(_socket.AF_UNIX)
+    with contextlib.closing(listener), address.Address(home) as path:
         listener.bind(path)
         os.chmod(path, 0o600)
         listener.listen(_BACKLOG)
