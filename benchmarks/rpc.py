@@ -30,6 +30,10 @@ class McpClient:
         self.reply_bytes += len(text.encode())
         return text
 
+    def ping(self):
+        """termkeep loads the MCP SDK for this, as it does for a stateless client."""
+        self._request("ping", {})
+
     def _send(self, message):
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
         self.process.stdin.flush()

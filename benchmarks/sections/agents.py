@@ -2,19 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.peers import MCP_SERVERS
-from benchmarks.results import Row
+from benchmarks.peers import MCP_SERVERS, Termkeep
+from benchmarks.results import OURS, Row
 from benchmarks.sandbox import Sandbox
 from benchmarks.sections.calls import echo
 
 AGENTS = 10
 
 
-def megabytes(server):
+def megabytes(server, ping=False):
     with Sandbox() as sandbox, ThreadPoolExecutor(4) as pool:
         for agent in list(pool.map(server, [sandbox] * AGENTS)):
             agent.open_shell()
             echo(agent)
+            if ping:
+                agent.mcp.ping()
         # Proportional set size: a page that the ten share counts once.
         return sum(process.memory_full_info().pss for process in sandbox.servers()) / 1e6
 
@@ -22,3 +24,5 @@ def megabytes(server):
 def measure(random):
     figures = {server.name: [megabytes(server)] for server in MCP_SERVERS}
     yield Row("Memory of ten agents, shells aside", "MB", figures, 1 / 3)
+    loaded = figures | {OURS: [megabytes(Termkeep, ping=True)]}
+    yield Row("Memory of ten agents, with the MCP SDK loaded", "MB", loaded)

@@ -12,7 +12,9 @@ from benchmarks.sections.calls import echo
 
 
 def idle(sandbox):
-    Termkeep(sandbox).open_shell()  # so that the daemon has loaded MCP
+    agent = Termkeep(sandbox)
+    agent.open_shell()
+    agent.mcp.ping()
     inputs.crowd(sandbox.client(), 499)
     processes = sandbox.daemon_and_keeper()
 

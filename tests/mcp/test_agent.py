@@ -234,9 +234,8 @@ async def test_calls_sent_together_take_effect_in_order():
         assert output == "got it\n"
 
 
-@pytest.mark.parametrize("mode", ["legacy", "auto"])
-async def test_the_shortcut_answers_just_as_the_sdk_did(mode):
-    async with agent(mode=mode) as call:
+async def test_the_shortcut_answers_a_stateless_client_just_as_the_sdk_did():
+    async with agent(mode="auto") as call:
         by_sdk, by_shortcut = [await call.result("run", command="echo hi") for _ in range(2)]
         assert by_shortcut == by_sdk
         assert (await call.result("read", terminal="nosuch")).is_error

@@ -1,25 +1,40 @@
-"""What a new daemon answers while the SDK is still loading."""
+"""What the daemon answers ahead of the SDK. Over HTTP the SDK answers everything."""
 
+import psutil
 import pytest
-from support.rpc import StdioMcp
+from support import remotes
+from support.rpc import HttpMcp, StdioMcp
 
 
-@pytest.mark.parametrize(
-    "version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "1999-01-01"]
-)
-def test_a_new_daemon_opens_just_as_the_sdk_does(tk, version):
-    def opening():
-        with StdioMcp(version=version) as mcp:
-            listed = mcp.ask(mcp.message("tools/list", {}))
-            assert mcp.tool("run", terminal="t", command="echo hi").endswith("]\nhi\n")
-            return mcp.welcome, listed
+@pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
+def test_the_answers_are_those_of_the_sdk(tk, version):
+    def converse(mcp):
+        listed = mcp.ask(mcp.message("tools/list", {}))
+        calls = [("screen", {"terminal": "t"}), ("screen", {"terminal": "t", "format": "png"})]
+        calls += [("read", {"terminal": "nosuch"}), ("run", {"terminal": "t", "command": None})]
+        return mcp.welcome, listed, [mcp.ask(mcp.tool_call(*call)) for call in calls]
 
-    cold, warm = opening(), opening()
-    assert cold == warm
-    assert cold[1]["result"]["tools"]
+    tk.start("t", "echo hi")
+    query = f"?workspace={tk.project}"
+    with StdioMcp(version=version) as ours, HttpMcp(remotes.serve(tk), version, query=query) as sdk:
+        assert converse(ours) == converse(sdk)
 
 
-def test_a_call_that_comes_instead_of_the_list_is_carried_out_once(tk):
+def test_an_unknown_revision_is_left_to_the_sdk(tk):
+    with StdioMcp(version="1999-01-01") as mcp:
+        assert mcp.welcome["protocolVersion"] > "2025"
+        assert mcp.tool("run", command="echo hi").endswith("]\nhi\n")
+
+
+def test_the_sdk_joins_in_at_the_first_message_that_needs_it(tk):
+    def has_sdk():
+        maps = psutil.Process(tk.status()["pid"]).memory_maps()
+        return any("pydantic" in mapped.path for mapped in maps)
+
     with StdioMcp() as mcp:
         mcp.tool("run", command="echo once >>said")
+        assert psutil.MACOS or not has_sdk()
+        assert mcp.ask(mcp.message("ping", {}))["result"] == {}
+        assert psutil.MACOS or has_sdk()
+        assert mcp.ask(mcp.message("tools/list", {}))["result"]["tools"]
         assert mcp.tool("run", command="cat said") == "[main: exit 0]\nonce\n"

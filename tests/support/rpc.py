@@ -77,7 +77,7 @@ class HttpMcp(_Mcp):
             "MCP-Protocol-Version": version,
         }
         if not self._stateless:
-            self.initialize()
+            self.initialize(version)
 
     def tell(self, message):
         headers = dict(self.headers)

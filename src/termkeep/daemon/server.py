@@ -24,7 +24,7 @@ Serve = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 _BUFFER = 1024 * 1024
 _MAX_READER = 200
 # Each has `async def serve(session)`.
-_MODES = {"mcp": "termkeep.mcp.opening", "view": "termkeep.daemon.viewing"}
+_MODES = {"mcp": "termkeep.mcp.connection", "view": "termkeep.daemon.viewing"}
 
 logger = logging.getLogger(__name__)
 

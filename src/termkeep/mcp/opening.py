@@ -1,8 +1,4 @@
-"""The start of a relay's connection, which in a new daemon comes before the SDK has loaded.
-
-That takes longer than all the rest of a cold start, and a client shows nothing until it has the
-tool list. So the usual handshake and the list get the SDK's own answers from here meanwhile.
-"""
+"""The usual handshake and the tool list, answered as the SDK would answer them."""
 
 from typing import Literal
 
@@ -10,7 +6,6 @@ import msgspec
 from msgspec import Struct, field
 
 from termkeep.api.present import Json
-from termkeep.daemon.loading import load
 from termkeep.daemon.session import Session
 from termkeep.mcp.tools import INSTRUCTIONS, SERVER, TOOLS
 
@@ -20,22 +15,22 @@ class _Client(Struct):
     version: str
 
 
-class _Hello(Struct, rename="camel"):
+class _Offer(Struct, rename="camel"):
     protocol_version: Literal["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
     capabilities: Json
     client_info: _Client
 
 
-class _Message(Struct, tag_field="method"):
+class _Message(Struct, tag_field="method", forbid_unknown_fields=True):
     jsonrpc: Literal["2.0"]
 
 
 class _Initialize(_Message, tag="initialize"):
     id: str  # the relay's
-    params: _Hello
+    params: _Offer
 
 
-class _Initialized(_Message, tag="notifications/initialized", forbid_unknown_fields=True):
+class _Initialized(_Message, tag="notifications/initialized"):
     params: Json = field(default_factory=dict)
 
 
@@ -44,22 +39,22 @@ class _ListTools(_Message, tag="tools/list"):
     params: dict[Literal["_meta"], dict[Literal["progressToken"], str | int]] | None = None
 
 
-_STEPS = _Initialize, _Initialized, _ListTools
+class Opening:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._steps = [_Initialize, _Initialized, _ListTools]
 
-
-async def serve(session: Session) -> None:
-    server = load("termkeep.mcp.server")
-    heard = []  # the SDK has these too, and the relay drops a second answer
-    for step in () if server.done() else _STEPS:
-        heard.append(await session.receive())
+    async def take(self, line: bytes) -> bool:
+        """Whether this is the next step. After any other line, none is."""
         try:
-            message = msgspec.json.decode(heard[-1], type=step)
-        except (ValueError, RecursionError):
-            break
+            message = msgspec.json.decode(line, type=self._steps.pop(0))
+        except (IndexError, ValueError, RecursionError):
+            self._steps.clear()
+            return False
         if isinstance(message, _Initialize | _ListTools):
             answer = {"jsonrpc": "2.0", "id": message.id, "result": _result(message)}
-            await session.send_frame(answer)
-    await (await server).serve(session, heard)
+            await self._session.send_frame(answer)
+        return True
 
 
 def _result(request: _Initialize | _ListTools) -> Json:

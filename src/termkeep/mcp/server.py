@@ -1,5 +1,6 @@
 """The official SDK's server, which lives in the daemon, over the operations."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any, cast
@@ -65,39 +66,34 @@ def make_server(call_for: Callable[[Context], Call], nearby: bool = False) -> Se
     return server
 
 
-async def serve(session: Session, heard: list[bytes]) -> None:
-    """One relay's connection, from which the lines in `heard` have been taken already."""
-    shortcut = Shortcut(session)
+async def serve(session: Session, shortcut: Shortcut, incoming: asyncio.Queue[bytes]) -> None:
+    """Answers one relay's `incoming` lines, until it is cancelled."""
 
     def call_for(context: Context) -> Call:
         shortcut.begun(str(context.request_id))
         return session.call(str(context.request_id))
 
     server = make_server(call_for, nearby=not session.hello.remote)
-    lines = cast(Any, _Lines(session, shortcut, heard))
-    try:
-        # The transport's own way out, through a queue and a task, serves its refusals only.
-        async with stdio_server(lines, lines) as (incoming, refusals), refusals:
-            await server.run(incoming, lines, server.create_initialization_options())
-    finally:
-        for task in session.answering.values():
-            task.cancel()
+    lines = cast(Any, _Lines(session, shortcut, incoming))
+    # The transport's own way out, through a queue and a task, serves its refusals only.
+    async with stdio_server(lines, lines) as (messages, refusals), refusals:
+        await server.run(messages, lines, server.create_initialization_options())
 
 
 class _Lines(contextlib.AsyncExitStack):
     """A session as the text file of the SDK's stdio transport, and as its write stream."""
 
-    def __init__(self, session: Session, shortcut: Shortcut, heard: list[bytes]) -> None:
+    def __init__(
+        self, session: Session, shortcut: Shortcut, incoming: asyncio.Queue[bytes]
+    ) -> None:
         super().__init__()
         self._session = session
         self._shortcut = shortcut
-        self._heard = heard
+        self._incoming = incoming
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        with contextlib.suppress(OSError):  # the client has gone
-            while line := self._heard.pop(0) if self._heard else await self._session.receive():
-                if not self._shortcut.take(line):
-                    yield line.decode(errors="replace")
+        while True:
+            yield (await self._incoming.get()).decode(errors="replace")
 
     async def send(self, item: SessionMessage) -> None:
         if isinstance(item.message, types.JSONRPCResponse):

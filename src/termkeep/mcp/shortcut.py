@@ -1,7 +1,7 @@
 """Answers ordinary tool calls without the SDK's layers, which cost half as much as a command.
 
-It knows nothing of protocol revisions. Once the SDK has answered a tool call, later calls that
-make the same protocol claims get their result in the same envelope. All else goes to the SDK.
+After a handshake a result needs no envelope. Otherwise, once the SDK has answered a tool call,
+later calls that make the same protocol claims get their result in the same envelope.
 """
 
 import asyncio
@@ -66,6 +66,9 @@ class Shortcut:
         if name:
             self._trial, self._ahead = (request.id, claims), request.id
         return False
+
+    def opened(self) -> None:
+        self._claims = {}
 
     def begun(self, request: str) -> None:
         if request == self._ahead:
