@@ -202,3 +202,10 @@ def test_a_prompt_that_was_interrupted_is_drawn_anew(shell, tk):
 def test_a_shell_starts_with_no_output(shell):
     shell.start_up("set fish_greeting" if shell.syntax == "fish" else "")
     assert shell.start().output == ""
+
+
+@each(BASH, DASH)
+def test_a_job_that_comes_to_the_front_after_ctrl_c_gets_it_too(shell, tk):
+    shell.run("""sh -c 'trap "exit 0" INT; echo up; while :; do :; done'; sleep 100""", until="up")
+    reply = tk.interrupt("main")
+    assert (reply.exit_code, reply.notes) == (130, [])

@@ -13,9 +13,10 @@ from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.typist import let_prompt_settle
 from termkeep.daemon.waiting import Conditions, Watch, wait
 from termkeep.host import system
-from termkeep.host.interface import Asking
+from termkeep.host.interface import Asking, Process
 
 _STEP_TIME = 2.0
+_JOB_PAUSE = 0.25
 _SIGNAL_QUIET = 0.25
 _ESCALATION = ("TERM", "KILL", "KILL")  # a shell that ignores Ctrl-C goes on to its next command
 
@@ -35,8 +36,9 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
 
     was_asking = asking_in(terminal)
     terminal.payload = b""
-    terminal.type(b"\x03", call.caller.who)
-    why = await _step(watch)
+    why = await _press_ctrl_c(call, watch)
+    if why == "timeout" and terminal.shell.relayed and not watch.reacted():
+        why = await _press_ctrl_c(call, watch)  # there, a change of job cannot be seen
     if why == "input" and was_asking and watch.command and not behind_relay(terminal):
         call.notes.append("it asks again; signal TERM ends it")
     elif why == "timeout" and behind_relay(terminal):
@@ -54,13 +56,31 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
     return await reply_to_wait(call, watch, why, None)
 
 
+async def _press_ctrl_c(call: Call, watch: Watch) -> Why:
+    """Again if another job has come to the front, as one that is just being started misses it."""
+    terminal, deadline = watch.terminal, time.monotonic() + _STEP_TIME
+    hearers: list[Process] | None = None
+    while True:
+        job = _job(terminal)
+        if hearers is None or (watch.command and job and not any(one in hearers for one in job)):
+            terminal.type(b"\x03", call.caller.who)
+            hearers = job
+        why = await wait(watch, min(time.monotonic() + _JOB_PAUSE, deadline))
+        if why != "timeout" or time.monotonic() >= deadline:
+            return why
+
+
 async def _step(watch: Watch) -> Why:
     return await wait(watch, time.monotonic() + _STEP_TIME)
 
 
+def _job(terminal: Terminal) -> list[Process]:
+    return terminal.pty.foreground() if terminal.pty else []
+
+
 def _shares_job(terminal: Terminal) -> bool:
     """PowerShell has no job control, so it is in the foreground along with its programs."""
-    job = [process.pid for process in terminal.pty.foreground()] if terminal.pty else []
+    job = [process.pid for process in _job(terminal)]
     return terminal.shell.pid in job and len(job) > 1
 
 
@@ -88,6 +108,9 @@ class _Interruption(Watch):
 
     def is_news(self, asking: Asking) -> bool:
         """A program that ignores Ctrl-C is still asking, but has not prompted again."""
+        return self.reacted()
+
+    def reacted(self) -> bool:
         log = self.terminal.log
         printed = log.read(self._since, min(log.end, self._since + 100))
         return self.terminal.full_screen or bool(printed.replace(b"^C", b""))
