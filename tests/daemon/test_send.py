@@ -64,6 +64,30 @@ def test_several_lines_are_several_commands_to_readline(tk, program, lines, said
     assert said in tk.send("main", lines).output
 
 
+def test_lines_for_readline_wait_for_their_prompts_and_run_once(tk):
+    tk.run("main", f"{need('gdb')} -q")
+    assert "$2" not in tk.send("main", "print 1\n").output
+    reply = tk.send("main", "shell sleep 2.5\nprint sizeof('\t')\nquit\ntouch leaked")
+    assert "$2 = 1\n" in reply.output and "1 lines" in reply.notes[0]
+    assert tk.run("main", "ls").output == ""
+
+
+def test_an_open_string_gets_no_empty_line(tk):
+    tk.run("main", "python3 -q")
+    tk.send("main", 's = """a:\n  b')
+    tk.send("main", 'c"""')
+    assert tk.send("main", "s").output == "'a:\\n  b\\nc'\n>>> "
+
+
+def test_a_server_that_renames_itself_as_it_shuts_down_gets_one_ctrl_c(tk):
+    source = """process.once("SIGINT", () => {
+            process.title = "stopping"; setTimeout(process.exit, 700) });
+        setInterval(() => {}, 1000); console.log("up")"""
+    (tk.project / "server.js").write_text(source)
+    tk.run("main", f"{need('node')} server.js", until="up")
+    assert tk.interrupt("main").exit_code == 0
+
+
 def test_debugging_in_pdb(tk):
     stopped = script(
         tk,

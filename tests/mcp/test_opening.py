@@ -1,5 +1,8 @@
 """What the daemon answers ahead of the SDK. Over HTTP the SDK answers everything."""
 
+import os
+from pathlib import Path
+
 import psutil
 import pytest
 from support import remotes
@@ -38,3 +41,31 @@ def test_the_sdk_joins_in_at_the_first_message_that_needs_it(tk):
         assert psutil.MACOS or has_sdk()
         assert mcp.ask(mcp.message("tools/list", {}))["result"]["tools"]
         assert mcp.tool("run", command="cat said") == "[main: exit 0]\nonce\n"
+
+
+@pytest.mark.parametrize("loading", [False, True])
+def test_cancelled_calls_leave_the_queue_before_the_sdk_is_there(tk, loading):
+    os.mkfifo("go")
+    with StdioMcp() as mcp:
+        mcp.tell(mcp.tool_call("run", {"command": "cat go"}))
+        if loading:
+            mcp.tell(mcp.message("ping", {}))
+        for number in range(50):
+            mcp.tell(mcp.tool_call("run", {"command": "touch ran"}, f"queued-{number}"))
+        for number in range(50):
+            params = {"requestId": f"queued-{number}"}
+            mcp.tell({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params})
+        mcp.tell(mcp.tool_call("list", {}, "behind them"))
+        while mcp.hear()["id"] != "behind them":
+            pass
+        Path("go").write_text("\n")
+        assert tk.run("main", "ls").output.split() == ["go"]
+
+
+def test_stdio_and_http_can_need_the_sdk_at_once(tk):
+    url = remotes.serve(tk)
+    with StdioMcp() as mcp:
+        mcp.tell(mcp.message("ping", {}))
+        with HttpMcp(url) as http:
+            assert http.tool("list").startswith("[0 terminals]")
+        assert mcp.hear()["result"] == {}

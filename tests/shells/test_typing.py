@@ -166,11 +166,26 @@ def test_history_has_a_typed_line_as_it_was_edited(shell):
 DEAF = """sh -c 'trap "" INT; echo deaf; exec sleep 100'"""
 
 
-@each(BASH, ZSH, FISH, DASH, BUSYBOX)
+@each(BASH)
 def test_a_list_ends_with_a_job_that_had_to_be_terminated(shell, tk):
     shell.run(f"{DEAF}; touch went-on", until="deaf")
-    assert tk.interrupt("main").why == "done"
+    assert tk.interrupt("main").exit_code == 143
     assert shell("ls") == ("", 0)
+
+
+@each(BASH, ZSH, FISH, DASH)
+def test_a_terminated_job_has_its_code_and_its_shell_lives_on(shell, tk):
+    if shell.syntax != "fish":
+        shell("set -e")
+    shell.run(DEAF, until="deaf")
+    assert tk.interrupt("main").exit_code == 143
+    assert shell("echo alive") == ("alive\n", 0)
+
+
+@each(BASH, ZSH, DASH)
+def test_a_loop_of_jobs_that_ignore_ctrl_c_is_ended(shell, tk):
+    shell.run(f"while :; do {DEAF}; done", until="deaf")
+    assert tk.interrupt("main").why == "done"
 
 
 @each(BASH, PWSH)

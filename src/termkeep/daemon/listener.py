@@ -4,7 +4,6 @@ import asyncio
 import logging
 import socket
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 import msgspec
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from termkeep.api.errors import InvalidArgs, TermkeepError
 from termkeep.daemon.access import Access
+from termkeep.daemon.loading import load
 from termkeep.daemon.site import Site
 
 if TYPE_CHECKING:
@@ -69,7 +69,8 @@ class Listener:
         if stays and old:
             site.cookie = old.cookie
         try:
-            server = await asyncio.to_thread(self._load, site)
+            web = await load("termkeep.web.server")
+            server: Server = await asyncio.to_thread(web.Server, self._daemon, site)
         except BaseException:
             listening.close()
             raise
@@ -100,11 +101,6 @@ class Listener:
             except TermkeepError as error:
                 logger.error("no longer serving: %s", error.message)
                 await self.close()
-
-    def _load(self, site: Site) -> Server:
-        """Runs in a thread, as the web libraries take a second to import."""
-        server: Server = import_module("termkeep.web.server").Server(self._daemon, site)
-        return server
 
     async def _stop_server(self) -> None:
         server, listening = self._server, self._socket

@@ -2,9 +2,13 @@
 
 import asyncio
 import gc
+import threading
 from importlib import import_module
 from types import ModuleType
 
+from termkeep.api.errors import Internal
+
+_one_at_a_time = threading.Lock()  # two threads that import one package can deadlock
 _imports: dict[str, asyncio.Future[ModuleType]] = {}
 
 
@@ -18,10 +22,16 @@ def load(name: str) -> asyncio.Future[ModuleType]:
 
 def _import(name: str) -> ModuleType:
     # Collecting among so many lasting objects slows the import, and later every terminal.
-    gc.disable()
-    try:
-        module = import_module(name)
-        gc.freeze()
-    finally:
-        gc.enable()
+    with _one_at_a_time:
+        gc.disable()
+        try:
+            module = import_module(name)
+            gc.freeze()
+        except ImportError as error:
+            raise Internal(
+                f"{name} could not be loaded: {error}.",
+                "Call again. If it stays so, install termkeep again and restart its daemon.",
+            ) from error
+        finally:
+            gc.enable()
     return module

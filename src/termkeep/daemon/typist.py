@@ -26,6 +26,7 @@ _LONG_LINE = 100
 _UNASKED_KEYS = 20  # pressed singly for a program that may not be reading at all
 _MAX_ANSWERS = 100
 _NEXT_QUESTION_TIME = 2.0
+_NEXT_COMMAND_TIME = 10.0
 _LINE_END = re.compile(r"\r\n?")
 _PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
 
@@ -40,11 +41,16 @@ async def let_prompt_settle(terminal: Terminal) -> None:
     )
 
 
+def _ends_in_python_block(text: str) -> bool:
+    in_string = text.count('"""') % 2 or text.count("'''") % 2
+    return not in_string and ":\n" in text and text.rpartition("\n")[2].startswith((" ", "\t"))
+
+
 class Typist:
     """One `send`. It stops typing if what it is typing into ends."""
 
     def __init__(self, terminal: Terminal, who: str, deadline: float) -> None:
-        self.untyped = 0  # lines that were left out because their program had ended
+        self.untyped = 0  # lines that were left out as their program did not ask for them
         self._terminal = terminal
         self._who = who
         self._deadline = deadline
@@ -82,19 +88,26 @@ class Typist:
             await self._piece(text, pasted, enter)
 
     async def _line_by_line(self, lines: list[str], pasted: bool, enter: bool) -> None:
-        screen = self._terminal.output.screen
+        """`pasted` says that this is Readline, to which nothing can safely be typed ahead."""
+        terminal, screen = self._terminal, self._terminal.output.screen
+        closes_block = enter and _ends_in_python_block("\n".join(lines))
+        if pasted and enter and not lines[-1]:
+            lines.pop()  # to gdb an empty line means the last command again
         while True:
             line, *lines = lines if self.asked else ["\n".join(lines)]
-            if not lines and enter and line.startswith((" ", "\t")) and self._prompt == "... ":
-                lines = [""]  # ends a Python block
+            if not lines and line and closes_block and self._prompt == "... ":
+                lines = [""]
             as_paste = (
                 pasted and screen.bracketed_paste and ("\t" in line or len(line) > _LONG_LINE)
             )
             await self._piece(line, as_paste, enter or bool(lines))
             if not lines:
                 return
-            asked = await self.taken(min(_NEXT_QUESTION_TIME, self._deadline - time.monotonic()))
-            if not self._still_there():
+            inputs, left = terminal.record.inputs, self._deadline - time.monotonic()
+            patience = min(max(left, _NEXT_QUESTION_TIME), _NEXT_COMMAND_TIME)
+            asked = await self.taken(patience if pasted else min(_NEXT_QUESTION_TIME, left))
+            in_turn = asked and terminal.record.inputs == inputs  # and nobody has interrupted
+            if not self._still_there() or (pasted and not in_turn):
                 self.untyped = len(lines) - (not lines[-1])
                 return
             self._look(asked)

@@ -101,10 +101,7 @@ class Pty(Protocol):
         """The foreground job, leader first. At a shell's prompt that is the shell."""
 
     def signal_foreground(self, name: str, spare: int | None = None) -> None:
-        """Signal the foreground job. Raises InvalidArgs.
-
-        `spare` is its shell, which is left out. One with job control drops the rest of its line.
-        """
+        """Signal the foreground job but for the process `spare`. Raises InvalidArgs."""
 
     async def ports(self) -> list[int]:
         """The TCP ports on which this launch's processes listen, in order."""

@@ -15,4 +15,5 @@ terminal_variables = environment.terminal_variables
 attach = link.attach
 on_terminate = loop.on_terminate
 run = loop.run
+drop_line = signals.drop_line
 signal_name = signals.signal_name

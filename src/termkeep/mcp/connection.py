@@ -6,13 +6,22 @@ tool call. It then hears the opening too, and the relay drops its second answers
 """
 
 import asyncio
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
 
 from termkeep.daemon.loading import load
 from termkeep.daemon.session import Session
 from termkeep.mcp.opening import Opening
 from termkeep.mcp.shortcut import Shortcut
 
-_MAX_WAITING = 8
+_MAX_WAITING = 32
+
+
+class _Cancelled(Struct):
+    method: Literal["notifications/cancelled"]
+    params: dict[str, str]
 
 
 async def serve(session: Session) -> None:
@@ -26,7 +35,7 @@ async def serve(session: Session) -> None:
     async with asyncio.TaskGroup() as tasks:
         try:
             while line := await session.receive():
-                if shortcut.take(line):
+                if shortcut.take(line) or _cancels_own_call(session, line, sdk is not None):
                     continue
                 if await opening.take(line):
                     shortcut.opened()
@@ -36,3 +45,12 @@ async def serve(session: Session) -> None:
         finally:
             for task in filter(None, [*session.answering.values(), sdk]):
                 task.cancel()
+
+
+def _cancels_own_call(session: Session, line: bytes, has_sdk: bool) -> bool:
+    """The SDK need not hear of that: the relay's `forget`, which follows, ends the call."""
+    try:
+        notice = msgspec.json.decode(line, type=_Cancelled)
+    except (ValueError, RecursionError):
+        return False
+    return not has_sdk or notice.params.get("requestId") in session.answering

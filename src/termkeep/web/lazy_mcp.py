@@ -2,6 +2,7 @@
 the port should wait for it."""
 
 import asyncio
+from types import ModuleType
 
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
@@ -19,20 +20,20 @@ class LazyMcp:
         self._router: Router | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._running = self._running or asyncio.create_task(self._run())
+        http = await load("termkeep.mcp.http")
+        self._running = self._running or asyncio.create_task(self._run(http))
         await self._settled.wait()
         if not self._router:
-            raise Internal("The MCP SDK could not be loaded.", "Install termkeep again.")
+            raise Internal("The MCP SDK could not be started.", "Install termkeep again.")
         await self._router(scope, receive, send)
 
     def close(self) -> None:
         if self._running:
             self._running.cancel()
 
-    async def _run(self) -> None:
+    async def _run(self, http: ModuleType) -> None:
         """The SDK's task group has to begin and end in one task."""
         try:
-            http = await load("termkeep.mcp.http")
             async with http.lifespan(self._daemon):
                 self._router = Router(http.routes(self._daemon))
                 self._settled.set()

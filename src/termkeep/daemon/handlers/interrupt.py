@@ -2,6 +2,8 @@
 
 import time
 
+import psutil
+
 from termkeep.api.operations import Interrupt
 from termkeep.api.replies import Reply, Why
 from termkeep.daemon.asking import asking_in
@@ -18,7 +20,7 @@ from termkeep.host.interface import Asking, Process
 _STEP_TIME = 2.0
 _JOB_PAUSE = 0.25
 _SIGNAL_QUIET = 0.25
-_ESCALATION = ("TERM", "KILL", "KILL")  # a shell that ignores Ctrl-C goes on to its next command
+_ESCALATION = ("TERM", "KILL", "KILL")  # the last is for the next command of a list or loop
 
 
 async def handle(call: Call, interrupt: Interrupt) -> Reply:
@@ -46,7 +48,9 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
     elif why == "timeout" and terminal.repl == terminal.front:
         call.notes.append("only Ctrl-C was sent, to keep the REPL's state; signal KILL ends it")
     elif why == "timeout" and watch.command:
+        first = {process.pid for process in _job(terminal)}
         for name in _ESCALATION:
+            _drop_line(terminal, first)
             _signal(terminal, name, spare_shell=True)
             if (why := await _step(watch)) != "timeout":
                 call.notes.append(f"it ignored Ctrl-C and got {name}")
@@ -59,12 +63,18 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
 async def _press_ctrl_c(call: Call, watch: Watch) -> Why:
     """Again if another job has come to the front, as one that is just being started misses it."""
     terminal, deadline = watch.terminal, time.monotonic() + _STEP_TIME
-    hearers: list[Process] | None = None
+    hearers: dict[int, list[str]] | None = None
+    unstarted = _argv_of(terminal.shell.pid)  # a job has its shell's until the exec
+
+    def heard(process: Process) -> bool:
+        argv = (hearers or {}).get(process.pid)
+        return argv is not None and (argv == process.argv or argv != unstarted)
+
     while True:
         job = _job(terminal)
-        if hearers is None or (watch.command and job and not any(one in hearers for one in job)):
+        if hearers is None or (watch.command and job and not any(map(heard, job))):
             terminal.type(b"\x03", call.caller.who)
-            hearers = job
+            hearers = {process.pid: process.argv for process in job}
         why = await wait(watch, min(time.monotonic() + _JOB_PAUSE, deadline))
         if why != "timeout" or time.monotonic() >= deadline:
             return why
@@ -76,6 +86,21 @@ async def _step(watch: Watch) -> Why:
 
 def _job(terminal: Terminal) -> list[Process]:
     return terminal.pty.foreground() if terminal.pty else []
+
+
+def _argv_of(pid: int | None) -> list[str]:
+    try:
+        return psutil.Process(pid).cmdline() if pid else []
+    except psutil.Error:
+        return []
+
+
+def _drop_line(terminal: Terminal, first_job: set[int]) -> None:
+    """Only bash keeps the job's code over that, so others get it once they have gone on."""
+    shell, job = terminal.shell, {process.pid for process in _job(terminal)}
+    went_on = bool(shell.dialect) and job.isdisjoint(first_job)
+    if shell.pid and job and shell.pid not in job and (shell.dialect == "bash" or went_on):
+        system.drop_line(shell.pid)
 
 
 def _shares_job(terminal: Terminal) -> bool:

@@ -64,7 +64,9 @@ async def handle(call: Call, send: Send) -> Reply:
         # Half a line, or text without its Enter, would be worse than all of it.
         await call.daemon.finish(_type(terminal, typist, send, secret, keys, mouse))
     if typist.untyped:
-        call.notes.append(f"the program ended first, so {typist.untyped} lines were not typed")
+        call.notes.append(
+            f"{typist.untyped} lines were not typed, as the program did not ask for them"
+        )
     return await reply_to_wait(call, watch, await wait(watch, deadline), send.max_bytes)
 
 

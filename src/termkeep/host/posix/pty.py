@@ -133,9 +133,6 @@ class PosixPty:
         targets = [pid for pid in job if pid != spare]
         if job and spare not in job:
             targets = [-self._group()]  # reaches a child that is being forked, too
-            if spare:  # or it would go on to the next command of a list or a loop
-                with contextlib.suppress(OSError):
-                    os.kill(spare, signal.SIGINT)
         refused = []
         for target in filter(None, targets):
             try:

@@ -1,5 +1,7 @@
 """Signals by name."""
 
+import contextlib
+import os
 import signal
 
 from termkeep.api.errors import InvalidArgs
@@ -19,3 +21,9 @@ def parse_signal(text: str) -> signal.Signals:
 def signal_name(text: str) -> str:
     """`sigterm`, `TERM` and `15` all give `TERM`."""
     return parse_signal(text).name.removeprefix("SIG")
+
+
+def drop_line(shell: int) -> None:
+    """Make a shell that waits for a job give up the rest of its list or loop."""
+    with contextlib.suppress(OSError):
+        os.kill(shell, signal.SIGINT)

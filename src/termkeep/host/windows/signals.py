@@ -21,3 +21,7 @@ def signal_name(text: str) -> str:
         f"Windows has no signal {text!r}.",
         "Use INT (Ctrl-C), BREAK or QUIT (Ctrl-Break), or TERM or KILL, which both end it at once.",
     )
+
+
+def drop_line(shell: int) -> None:
+    """Nothing to do: without job control, the shell has had the Ctrl-C itself."""
