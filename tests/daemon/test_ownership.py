@@ -100,3 +100,10 @@ def test_two_thousand_terminals_leave_nothing(tk):
     *later_counts, later_threads, later_memory, later_disk = churn(1900)
     assert later_counts == counts and later_threads <= threads + 2
     assert later_memory < memory + 8_000_000 and later_disk < disk + 100_000
+
+
+def test_all_with_exited_means_all_that_have_exited(tk):
+    tk.start("live")
+    tk.exec("true")
+    tk.stop(all=True, exited=True, remove=True)
+    assert [(one.name, one.state) for one in tk.list().terminals] == [("live", "ready")]

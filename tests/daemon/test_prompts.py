@@ -69,3 +69,11 @@ def test_a_start_up_file_that_asks(tk):
     assert (reply.why, reply.input.prompt) == ("input", "Update? ")
     tk.send("main", "n")
     assert tk.run("main", "echo $answer").output == "n\n"
+
+
+def test_a_prompt_from_a_session_of_its_own(tk):
+    """As under `su -c`."""
+    child = "['bash', '-c', 'read -sp Password: word']"
+    source = f"import subprocess; subprocess.run({child}, start_new_session=True)"
+    reply = tk.run("main", f'python3 -c "{source}"')
+    assert (reply.why, reply.input.kind) == ("input", "password")

@@ -72,6 +72,30 @@ def test_lines_for_readline_wait_for_their_prompts_and_run_once(tk):
     assert tk.run("main", "ls").output == ""
 
 
+def test_an_answer_waits_for_a_slow_password_prompt(tk):
+    tk.run("main", 'read -p "User: " u; sleep 2.5; read -sp "Password: " p; echo ${#p}')
+    assert tk.send("main", "bob\nslow-secret").output.endswith("11\n")
+    assert "slow-secret" not in tk.read("main", since=0).output
+
+
+def test_many_lines_that_a_program_leaves_do_not_reach_the_shell(tk):
+    tk.run("main", 'read -p "Name? " name')
+    assert tk.send("main", "Ada\n" + "touch leaked\n" * 200).why == "done"
+    assert tk.run("main", "ls").output == ""
+
+
+def test_several_of_vims_commands_are_typed(tk):
+    tk.run("main", f"echo a >file; {need('vim')} -u NONE -N file")
+    assert tk.send("main", ":s/a/b/\n:wq").exit_code == 0
+    assert (tk.project / "file").read_text() == "b\n"
+
+
+def test_a_job_that_says_it_is_cleaning_up_is_given_longer(tk):
+    trap = "trap 'echo cleaning; sleep 2.5; exit 7' INT"
+    tk.run("main", f'sh -c "{trap}; echo up; while :; do :; done"', until="up")
+    assert tk.interrupt("main").exit_code == 7
+
+
 def test_an_open_string_gets_no_empty_line(tk):
     tk.run("main", "python3 -q")
     tk.send("main", 's = """a:\n  b')

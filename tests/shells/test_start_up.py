@@ -185,3 +185,10 @@ def test_the_variables_that_the_hooks_set_may_be_read_only(shell, variable):
     shell.run("echo up; sleep 100", until="up")
     assert shell.tk.interrupt("main").exit_code == 130
     assert shell("echo hi") == ("hi\n", 0)
+
+
+@each(BASH, ZSH)
+def test_a_start_up_file_that_logs_through_tee_costs_no_output(shell):
+    shell.start_up("exec > >(tee -a ~/log) 2>&1\n")
+    for number in range(10):
+        assert shell(f"echo {number}") == (f"{number}\n", 0)

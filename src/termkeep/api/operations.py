@@ -255,7 +255,9 @@ class Stop(Operation["Stopped"]):
 
     terminals: list[str] | None = param("Names or ids.", default=None, kw_only=False)
     all: bool = param("All of the workspace's terminals.", default=False)
-    exited: bool = param("The workspace's exited terminals.", default=False)
+    exited: bool = param(
+        "The workspace's exited terminals; no others, even with `all`.", default=False
+    )
     force: bool = param("KILL at once.", default=False)
     remove: bool = param("Also delete their output and history.", default=False)
     examples = ("stop dev", "stop --exited --remove")

@@ -38,6 +38,8 @@ async def reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float
             return None
         if why in ("input", "exit"):
             call.notes.append("the command was not run: the shell has not reached its prompt")
+            if watch.asking and watch.asking.kind == "line":
+                call.notes.append("answer with `send`, or pass assume_shell if this is a shell")
             return await reply_to_wait(call, watch, why, run.max_bytes)
     elif terminal.shell.phase == "running" and _is_shell(terminal, run):
         terminal.check_free(call.caller)

@@ -24,9 +24,9 @@ _SETTLE_TIME = 0.5
 _PAUSE = 0.05
 _LONG_LINE = 100
 _UNASKED_KEYS = 20  # pressed singly for a program that may not be reading at all
-_MAX_ANSWERS = 100
+_MAX_ANSWERS, _MAX_PROMPTED_ANSWERS = 100, 2000
 _NEXT_QUESTION_TIME = 2.0
-_NEXT_COMMAND_TIME = 10.0
+_SLOW_LINE_TIME = 10.0
 _LINE_END = re.compile(r"\r\n?")
 _PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
 
@@ -81,6 +81,7 @@ class Typist:
         if automatic := paste is None:
             # Line editors redraw for every key, which takes seconds on a long line.
             paste = "\n" in lines or (len(lines) > _LONG_LINE and not terminal.full_screen)
+            paste = paste and not (terminal.full_screen and lines.startswith(":"))  # vi's commands
         pasted = bool(paste) and screen.bracketed_paste
         if self._answers_questions(lines) and (not pasted or (automatic and self._readline())):
             await self._line_by_line(lines.split("\n"), pasted, enter)
@@ -88,9 +89,13 @@ class Typist:
             await self._piece(text, pasted, enter)
 
     async def _line_by_line(self, lines: list[str], pasted: bool, enter: bool) -> None:
-        """`pasted` says that this is Readline, to which nothing can safely be typed ahead."""
+        """`pasted` says that this is Readline."""
         terminal, screen = self._terminal, self._terminal.output.screen
         closes_block = enter and _ends_in_python_block("\n".join(lines))
+        # Lines that are typed ahead can reach the shell, or show at a password prompt. It is done
+        # only where the next question may go unseen, or the caller will not wait at all.
+        certain = bool(self.asked and self.asked.certain)
+        strict = pasted or (certain and time.monotonic() < self._deadline)
         if pasted and enter and not lines[-1]:
             lines.pop()  # to gdb an empty line means the last command again
         while True:
@@ -104,10 +109,10 @@ class Typist:
             if not lines:
                 return
             inputs, left = terminal.record.inputs, self._deadline - time.monotonic()
-            patience = min(max(left, _NEXT_QUESTION_TIME), _NEXT_COMMAND_TIME)
-            asked = await self.taken(patience if pasted else min(_NEXT_QUESTION_TIME, left))
+            patience = min(max(left, _NEXT_QUESTION_TIME), _SLOW_LINE_TIME)
+            asked = await self.taken(patience if strict else min(_NEXT_QUESTION_TIME, left))
             in_turn = asked and terminal.record.inputs == inputs  # and nobody has interrupted
-            if not self._still_there() or (pasted and not in_turn):
+            if not self._still_there() or (strict and not in_turn):
                 self.untyped = len(lines) - (not lines[-1])
                 return
             self._look(asked)
@@ -119,7 +124,8 @@ class Typist:
         """Then each line waits for its question, as those that a program leaves go to the shell."""
         asked, terminal = self.asked, self._terminal
         asks = asked and (asked.certain or self._prompt) and terminal.shell.command
-        return bool(asks) and not terminal.full_screen and 0 < lines.count("\n") < _MAX_ANSWERS
+        most = _MAX_PROMPTED_ANSWERS if self._prompt else _MAX_ANSWERS
+        return bool(asks) and not terminal.full_screen and 0 < lines.count("\n") < most
 
     async def _piece(self, text: str, pasted: bool, enter: bool) -> None:
         if not (text or enter):

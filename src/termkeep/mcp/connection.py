@@ -38,7 +38,7 @@ async def serve(session: Session) -> None:
                 if shortcut.take(line) or _cancels_own_call(session, line, sdk is not None):
                     continue
                 if await opening.take(line):
-                    shortcut.opened()
+                    shortcut.opened(opening.may_elicit)
                 elif not sdk:
                     sdk = tasks.create_task(serve_sdk())
                 await for_sdk.put(line)

@@ -42,6 +42,7 @@ class _ListTools(_Message, tag="tools/list"):
 class Opening:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.may_elicit = False
         self._steps = [_Initialize, _Initialized, _ListTools]
 
     async def take(self, line: bytes) -> bool:
@@ -51,6 +52,8 @@ class Opening:
         except (IndexError, ValueError, RecursionError):
             self._steps.clear()
             return False
+        if isinstance(message, _Initialize):
+            self.may_elicit = "elicitation" in message.params.capabilities
         if isinstance(message, _Initialize | _ListTools):
             answer = {"jsonrpc": "2.0", "id": message.id, "result": _result(message)}
             await self._session.send_frame(answer)

@@ -22,8 +22,7 @@ from termkeep.mcp.calls import Progress, arguments_of, failure, success
 from termkeep.mcp.tools import PREFIX
 
 _PROTOCOL_KEYS = "io.modelcontextprotocol/"
-# A handoff may turn into an elicitation.
-_TOOLS = {PREFIX + name: name for name in OPERATIONS if name != "handoff"}
+_TOOLS = {PREFIX + name: name for name in OPERATIONS}
 
 
 class _Params(Struct, forbid_unknown_fields=True):
@@ -48,6 +47,7 @@ class Shortcut:
         self._trial: tuple[str, Json] | None = None  # a call that is with the SDK, and its claims
         self._claims: Json | None = None
         self._envelope: Json = {}
+        self._may_elicit = True  # a handoff may then turn into an elicitation, which is the SDK's
         self._ahead: str | None = None  # on its way through the SDK, and not to be overtaken
 
     def take(self, line: bytes) -> bool:
@@ -59,6 +59,8 @@ class Shortcut:
         meta, answering = request.params.meta, self._session.answering
         claims = {key: value for key, value in meta.items() if key.startswith(_PROTOCOL_KEYS)}
         name = _TOOLS.get(request.params.name)
+        if name == "handoff" and (self._may_elicit or claims):
+            return False
         if name and claims == self._claims and not self._ahead and len(answering) < MAX_CALLS:
             call = self._session.call(request.id)
             answering[request.id] = asyncio.create_task(self._answer(call, name, request))
@@ -67,8 +69,8 @@ class Shortcut:
             self._trial, self._ahead = (request.id, claims), request.id
         return False
 
-    def opened(self) -> None:
-        self._claims = {}
+    def opened(self, may_elicit: bool) -> None:
+        self._claims, self._may_elicit = {}, may_elicit
 
     def begun(self, request: str) -> None:
         if request == self._ahead:

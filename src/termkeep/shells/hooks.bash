@@ -262,6 +262,8 @@ __tk_bind() {
     bind -m vi-insert '"\e[8765~\C-u": kill-whole-line'
     bind -m vi-command '"\e[8765~\C-u": "i\e[8765~\C-u"'
 }
+# Through a `tee` that a start-up file has put in the way, output would arrive after its marks.
+[[ ! $__tk_folder || -t 1 && -t 2 ]] || exec >&0 2>&0
 __tk_setup 2>/dev/null
 
 # The guard follows the user's own ERR trap, and has to reach into functions.

@@ -79,15 +79,18 @@ function __tk_end
         builtin printf '%s %s %s\0' $__tk_open $last $PWD >>$__tk_folder/status
     end
     test "$__tk_cwds[1]" = $PWD; or set -g __tk_cwds $PWD (string escape --style=url -- $PWD)
+    # What follows belongs to the prompt, unless a job is running, which may print meanwhile.
+    set -l prompt $__tk_prompt
+    jobs --query; and set prompt ''
     builtin printf '\e]133;end;tk=%s;number=%s;status=%s;cwd=%s\a%s' \
-        $__tk_id "$__tk_open" $last $__tk_cwds[2] $__tk_prompt
+        $__tk_id "$__tk_open" $last $__tk_cwds[2] $prompt
     set -e __tk_open __tk_stopped __tk_resumed __tk_back __tk_command __tk_code __tk_env
     return $last
 end
 
 # Not the end yet, as fish comes here on its way out too. It marks a partial line next.
 function __tk_after_command --on-event fish_postexec
-    set -q __tk_ended; or __tk_mark prompt
+    set -q __tk_ended; or string match -qr '&\s*$' -- $argv[1]; or __tk_mark prompt
 end
 
 function __tk_before_command --on-event fish_preexec
@@ -101,8 +104,6 @@ end
 function __tk_before_prompt --on-event fish_prompt
     __tk_end
     set -e __tk_ended
-    # A job may print while a slow theme works.
-    jobs --query; and __tk_mark end
     for prompt in fish_prompt fish_right_prompt
         functions -q $prompt; or continue
         contains termkeep (functions --details --verbose $prompt); and continue

@@ -234,4 +234,5 @@ typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code
 typeset -g __tk_prompt=$'%{\e]133;prompt;tk='$__tk_id$'\a%}'
 typeset -g __tk_ready=$'%{\e]133;ready;tk='$__tk_id$'\a%}'
 # This runs just before the next prompt, whatever start-up files do to the hook arrays.
-sched +0 __tk_setup
+# Through a `tee` that one of them has put in the way, output would arrive after its marks.
+sched +0 '[[ -z $__tk_folder || -t 1 && -t 2 ]] || exec >&0 2>&0; __tk_setup'

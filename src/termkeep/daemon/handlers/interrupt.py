@@ -18,6 +18,7 @@ from termkeep.host import system
 from termkeep.host.interface import Asking, Process
 
 _STEP_TIME = 2.0
+_CLEAN_UP_TIME = 3.0  # more, for a job that shows a reaction
 _JOB_PAUSE = 0.25
 _SIGNAL_QUIET = 0.25
 _ESCALATION = ("TERM", "KILL", "KILL")  # the last is for the next command of a list or loop
@@ -36,10 +37,12 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
         _signal(terminal, signal, spare_shell=signal != "INT" and _shares_job(terminal))
         return await reply_to_wait(call, watch, await _step(watch), None)
 
-    was_asking = asking_in(terminal)
+    was_asking, may_be_starting = asking_in(terminal), terminal.quiet < _JOB_PAUSE
     terminal.payload = b""
     why = await _press_ctrl_c(call, watch)
-    if why == "timeout" and terminal.shell.relayed and not watch.reacted():
+    if why == "timeout" and watch.reacted():
+        why = await wait(watch, time.monotonic() + _CLEAN_UP_TIME)
+    elif why == "timeout" and terminal.shell.relayed and may_be_starting:
         why = await _press_ctrl_c(call, watch)  # there, a change of job cannot be seen
     if why == "input" and was_asking and watch.command and not behind_relay(terminal):
         call.notes.append("it asks again; signal TERM ends it")
@@ -53,7 +56,7 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
             _drop_line(terminal, first)
             _signal(terminal, name, spare_shell=True)
             if (why := await _step(watch)) != "timeout":
-                call.notes.append(f"it ignored Ctrl-C and got {name}")
+                call.notes.append(f"it outlasted Ctrl-C and got {name}")
                 break
         else:
             call.notes.append("the shell itself ignores Ctrl-C; `stop` ends it")

@@ -22,9 +22,12 @@ async def handle(call: Call, stop: Stop) -> Stopped:
         terminal.check_free(caller)
     spared = []
     for terminal in everyone:
-        if stop.all and terminal not in chosen and _someone_elses(call, terminal):
+        if stop.exited:
+            if not terminal.live:
+                chosen.append(terminal)
+        elif stop.all and terminal not in chosen and _someone_elses(call, terminal):
             spared.append(terminal.name)
-        elif stop.all or (stop.exited and not terminal.live):
+        elif stop.all:
             chosen.append(terminal)
     stopped = await call.daemon.finish(_stop(call, list(dict.fromkeys(chosen)), stop))
     stopped.spared = spared

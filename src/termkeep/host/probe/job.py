@@ -67,7 +67,7 @@ def find_job(group: int, root: int) -> Job:
         job.threads.append((pid, pid))
         others += [(pid, tid) for tid in tids if tid != pid]
         job.children[pid] = _children_of(pid, tids[: max(1, LIMIT - len(job.threads))])
-        queue += _in_group(job.children[pid], group)
+        queue += _in_group(job.children[pid], group, or_detached=True)
     job.partial = bool(queue) or len(job.threads) + len(others) > LIMIT
     job.threads += others[: LIMIT - len(job.threads)]
     return job
@@ -106,11 +106,12 @@ def _children_of(pid: int, tids: list[int]) -> list[int]:
     return children
 
 
-def _in_group(pids: list[int], group: int) -> list[int]:
+def _in_group(pids: list[int], group: int, or_detached: bool = False) -> list[int]:
+    """A child that has no controlling terminal, as under `su -c`, can still read ours."""
     members = []
     for pid in pids:
         try:
-            if os.getpgid(pid) == group:
+            if os.getpgid(pid) == group or (or_detached and not terminal_of(pid)):
                 members.append(pid)
         except OSError:
             continue
