@@ -96,8 +96,9 @@ def test_a_job_that_says_it_is_cleaning_up_is_given_longer(tk):
     assert tk.interrupt("main").exit_code == 7
 
 
-def test_an_open_string_gets_no_empty_line(tk):
-    tk.run("main", "python3 -q")
+@pytest.mark.parametrize("python", ["python3", "python3.13"])
+def test_an_open_string_gets_no_empty_line(tk, python):
+    tk.run("main", f"{need(python)} -q")
     tk.send("main", 's = """a:\n  b')
     tk.send("main", 'c"""')
     assert tk.send("main", "s").output == "'a:\\n  b\\nc'\n>>> "

@@ -41,8 +41,12 @@ async def let_prompt_settle(terminal: Terminal) -> None:
     )
 
 
+def _ends_in_python_string(text: str) -> bool:
+    return bool(text.count('"""') % 2 or text.count("'''") % 2)
+
+
 def _ends_in_python_block(text: str) -> bool:
-    in_string = text.count('"""') % 2 or text.count("'''") % 2
+    in_string = _ends_in_python_string(text)
     return not in_string and ":\n" in text and text.rpartition("\n")[2].startswith((" ", "\t"))
 
 
@@ -136,7 +140,8 @@ class Typist:
             # A REPL takes Enter after an indented line as a wish to add another, and Python's does
             # after any line but the first.
             open_end = r"\n.+\Z" if self._prompt == ">>> " else r"\n[ \t].*\Z"
-            block = enter and not terminal.full_screen and re.search(open_end, lines)
+            closes = enter and not (terminal.full_screen or _ends_in_python_string(lines))
+            block = closes and re.search(open_end, lines)
             data = screen.encode_paste(lines + "\n" if block else lines)
         else:
             data = to_bytes(text if self._canonical else lines.replace("\n", "\r"))
