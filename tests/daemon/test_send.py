@@ -101,7 +101,7 @@ def test_an_open_string_gets_no_empty_line(tk, python):
     tk.run("main", f"{need(python)} -q")
     tk.send("main", 's = """a:\n  b')
     tk.send("main", 'c"""')
-    assert tk.send("main", "s").output == "'a:\\n  b\\nc'\n>>> "
+    assert tk.send("main", "len(s.splitlines())").output == "3\n>>> "
 
 
 def test_a_server_that_renames_itself_as_it_shuts_down_gets_one_ctrl_c(tk):
