@@ -49,3 +49,8 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("TERMKEEP_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", str(report.longrepr)
     return report
+
+
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, or one worker would be left running it alone."""
+    items.sort(key=lambda item: item.path.name != "test_under_wine.py")
