@@ -84,6 +84,7 @@ def test_job_control(shell):
 
     background = "sh -c 'cat fifo &'" if shell.syntax == "pwsh" else "cat fifo &"
     assert shell(background)[1] == 0
+    shell.await_prompt()
     tk.read("main")
     tell("from the background\n")
     assert "from the background\n" in tk.read("main", timeout=30).output

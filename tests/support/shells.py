@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from support.polling import eventually
 from support.programs import need
 
 START_UP_FILES = {
@@ -96,6 +97,15 @@ class Shell:
         reply = self.run(command, **options)
         assert reply.why == "done", reply
         return reply.output, reply.exit_code
+
+    def await_prompt(self):
+        """`run` returns before the next prompt is drawn. Only the log tells when it is."""
+
+        def is_drawn():
+            log = b"".join(path.read_bytes() for path in sorted(self.tk.home.rglob("*.output")))
+            return log.rpartition(b";tk=")[0].endswith(b"]133;ready")
+
+        eventually(is_drawn)
 
     def say(self, **by_syntax):
         """Run the command for this shell's syntax; `posix` stands for bash, zsh and sh."""
