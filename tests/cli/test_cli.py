@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.harness import TERMKEEP
+from support.polling import eventually
 from support.programs import need
 
 from termkeep.api.operations import OPERATIONS
@@ -136,8 +137,10 @@ def test_export(tk):
     assert tk.cli_json("export", "main") == {"text": "bold\ntwo\n", "dropped": 0, "gaps": []}
     written = tk.cli_json("export", "main", "--format", "asciicast", "--output", "demo.cast")
     assert written["path"] == "demo.cast"
-    tk.start("player", need("asciinema"), args=["play", "demo.cast"], until="^two")
-    assert "bold" in tk.screen("player").text
+    tk.start("player", need("asciinema"), args=["play", "demo.cast"])
+    # No wait can follow it: it shows a prompt and reads keys, just as if it were asking.
+    eventually(lambda: tk.read("player", peek=True).state == "exited")
+    assert {"bold", "two"} <= set(tk.screen("player").text.splitlines())
     assert tk.cli("export", "nosuch", "--output", "demo.cast").returncode == 125
     assert Path("demo.cast").stat().st_size > 0
 
