@@ -97,7 +97,7 @@ def test_a_failed_start_names_its_cause_and_leaves_nothing(rig, fields, named):
 
 def test_a_cancelled_start_is_ended(rig):
     rig.call("abandon_spawn", "t", launch("sleep 600"))
-    assert rig.call("exit", "t")[0] == 137
+    assert rig.call("exit", "t")[0] in (129, 137)  # the hang-up or the kill, whichever is first
     eventually(lambda: not rig.call("status")["ptys"])
 
 
