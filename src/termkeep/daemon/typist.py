@@ -97,9 +97,8 @@ class Typist:
         terminal, screen = self._terminal, self._terminal.output.screen
         closes_block = enter and _ends_in_python_block("\n".join(lines))
         # Lines that are typed ahead can reach the shell, or show at a password prompt. It is done
-        # only where the next question may go unseen, or the caller will not wait at all.
-        certain = bool(self.asked and self.asked.certain)
-        strict = pasted or (certain and time.monotonic() < self._deadline)
+        # only for a caller that will not wait at all.
+        strict = pasted or time.monotonic() < self._deadline
         if pasted and enter and not lines[-1]:
             lines.pop()  # to gdb an empty line means the last command again
         while True:
