@@ -11,14 +11,15 @@ class LastPorts:
     """Spares a look through all the descriptors of processes whose ports cannot have changed."""
 
     def __init__(self) -> None:
+        self.pids: list[int] | None = None  # whose ports are known
         self._known: tuple[object, list[int]] = None, []
 
     async def of(self, pids: list[int]) -> list[int]:
         now, (then, ports) = _circumstances(pids), self._known
         if now is None or now != then:
             ports = await asyncio.to_thread(listening_ports, pids)
-            if now == _circumstances(pids):
-                self._known = now, ports
+            if now is not None and now == _circumstances(pids):
+                self.pids, self._known = pids, (now, ports)
         return list(ports)
 
 

@@ -116,10 +116,10 @@ class Processes:
             # The table may have caught the first program before it had its session and its mark.
             if (session := self._sessions.get(key)) and session.ended is None:
                 pids = list({session.leader, *pids})
-        elif not any(holds_socket(pid, _FEW_DESCRIPTORS) for pid in pids):
-            return []
-        else:
+        elif pids == last.pids or any(holds_socket(pid, _FEW_DESCRIPTORS) for pid in pids):
             return await last.of(pids)
+        else:
+            return []
         if len(pids) <= 1 and not HAS_PROC:
             return listening_ports(pids)
         return await asyncio.to_thread(listening_ports, pids)
