@@ -101,10 +101,15 @@ class _Discreet(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if not record.name.startswith("termkeep"):
             record.msg, record.args = f"an error at {record.filename}:{record.lineno}", ()
-        if record.exc_info and record.exc_info[0]:
-            kind, _, trace = record.exc_info
-            record.exc_text = "".join(traceback.format_tb(trace)) + kind.__name__
+        if record.exc_info and record.exc_info[1]:
+            record.exc_text = _trace(record.exc_info[1])
         return super().format(record)
+
+
+def _trace(error: BaseException) -> str:
+    own = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
+    members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    return "\n".join([own, *map(_trace, members)])
 
 
 if __name__ == "__main__":

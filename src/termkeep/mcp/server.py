@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any, cast
 
+import anyio
 import mcp.types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -75,9 +76,15 @@ async def serve(session: Session, shortcut: Shortcut, incoming: asyncio.Queue[by
 
     server = make_server(call_for, nearby=not session.hello.remote)
     lines = cast(Any, _Lines(session, shortcut, incoming))
-    # The transport's own way out, through a queue and a task, serves its refusals only.
-    async with stdio_server(lines, lines) as (messages, refusals), refusals:
-        await server.run(messages, lines, server.create_initialization_options())
+
+    async def run() -> None:
+        # The transport's own way out, through a queue and a task, serves its refusals only.
+        async with stdio_server(lines, lines) as (messages, refusals), refusals:
+            await server.run(messages, lines, server.create_initialization_options())
+
+    # This cancels the SDK's tasks all at once. One by one, they meet each other's closed streams.
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(run)
 
 
 class _Lines(contextlib.AsyncExitStack):
