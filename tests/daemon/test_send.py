@@ -288,3 +288,31 @@ def test_interrupt_spares_a_repl_that_cannot_hear_it(tk):
     assert "KILL" in tk.interrupt("main").notes[0]
     open("go", "w").close()
     assert tk.wait(["main"]).input.prompt == ">>> "
+
+
+def test_answers_that_come_before_the_first_question_wait_their_turn(tk):
+    ask = 'read -p "Name: " a; sleep 0.5; read -sp "Password: " p; echo ${#p}'
+    tk.run("main", f"echo up; sleep 1; {ask}", until="up")
+    assert tk.send("main", "Ada\nearly-secret").output.endswith("12\n")
+    assert "early-secret" not in tk.read("main", since=0, raw=True).output
+
+
+def test_lines_left_by_a_read_with_no_prompt_do_not_reach_the_shell(tk):
+    tk.run("main", "echo 'Names?'; read name", until="Names")
+    reply = tk.send("main", "Ada\n" + "touch leaked\n" * 3000)
+    assert "3000 lines" in reply.notes[0] and tk.run("main", "ls").output == ""
+
+
+def test_a_program_that_reads_with_no_prompt_gets_every_line(tk):
+    text = "".join(f"line {number}\n" for number in range(3000))
+    tk.run("main", "echo up; tee file >/dev/null", until="up")
+    assert tk.send("main", text, keys=["C-d"]).exit_code == 0
+    assert (tk.project / "file").read_text() == text
+
+
+def test_lines_stop_at_the_timeout_and_paste_does_not_wait(tk):
+    tk.run("main", 'while read -p "Next? " line; do sleep 1; done')
+    reply = tk.send("main", "a\n" * 20, timeout=0.5)
+    assert reply.why != "done" and "lines were not typed" in reply.notes[0]
+    tk.wait(["main"])
+    assert tk.send("main", "a\n" * 20, paste=True, timeout=0.5).notes == []

@@ -288,7 +288,7 @@ def test_a_full_disk_keeps_terminals_running(tk):
 
 def test_input_that_a_crash_took_is_reported_once(tk):
     tk.run("main", "echo busy; sleep 100", until="busy")
-    assert "yet to read" in tk.send("main", "line\n" * 100_000, timeout=0.1).notes[0]
+    assert "yet to read" in tk.send("main", "line\n" * 100_000, timeout=0).notes[0]
     tk.run("other", "true")
     tk.kill_daemon()
     assert "lost input" in tk.read("main").notes[0]

@@ -225,3 +225,19 @@ def test_a_job_that_comes_to_the_front_after_ctrl_c_gets_it_too(shell, tk):
     shell.run("""sh -c 'trap "exit 0" INT; echo up; while :; do :; done'; sleep 100""", until="up")
     reply = tk.interrupt("main")
     assert (reply.exit_code, reply.notes) == (130, [])
+
+
+@each(*EVERY)
+def test_several_typed_lines_end_with_the_last(shell):
+    shell("true")
+    reply = shell.tk.send("main", "echo one\nsleep 0.3\nsh -c 'echo two; exit 3'\n")
+    assert (reply.output, reply.why, reply.exit_code) == ("one\ntwo\n", "done", 3)
+
+
+@each(BASH, DASH, BUSYBOX)
+def test_a_question_on_a_later_typed_line_is_seen(shell):
+    shell("true")
+    assert shell.tk.send("main", "true\nsh -c 'printf \"Go? \"; read a'").why == "input"
+    assert shell.tk.send("main", "yes").exit_code == 0
+    reply = shell.tk.send("main", "cat <<E\nbody\nE")
+    assert (reply.output.lstrip("> "), reply.exit_code) == ("body\n", 0)

@@ -39,7 +39,8 @@ def versions(program):
 BASH, *OTHER_BASHES = versions("bash")
 FISH, *OTHER_FISHES = versions("fish")
 # The hooks go by this variable, and so do without PS0 and the PROMPT_COMMAND array.
-BASH_3 = Setup("bash-as-3.2", "bash", "bash", start_up="BASH_VERSION=3.2.57\n")
+_AS_3 = "BASH_VERSION=3.2.57\nbind 'set enable-bracketed-paste off'\n"
+BASH_3 = Setup("bash-as-3.2", "bash", "bash", start_up=_AS_3)
 ZSH = Setup("zsh", "zsh", "zsh")
 DASH = Setup("dash", "sh", "dash")
 BUSYBOX = Setup("busybox", "sh", "busybox")

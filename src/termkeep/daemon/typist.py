@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
+import itertools
 import re
 import time
+from collections import deque
+from typing import Literal
 
 from termkeep.api.errors import Busy
 from termkeep.api.limits import MAX_INPUT
@@ -24,9 +27,12 @@ _SETTLE_TIME = 0.5
 _PAUSE = 0.05
 _LONG_LINE = 100
 _UNASKED_KEYS = 20  # pressed singly for a program that may not be reading at all
-_MAX_ANSWERS, _MAX_PROMPTED_ANSWERS = 100, 2000
-_NEXT_QUESTION_TIME = 2.0
+# A program that has asked for this many lines, with a prompt or without, gets the rest at once.
+_MAX_PROMPTS, _MAX_BARE_READS = 2000, 100
+_LEAST_LINES_TIME = 2.0
 _SLOW_LINE_TIME = 10.0
+_GLANCE_TIME = 0.3
+_READING = ("ready", "continuing")  # the phases in which a shell waits for a line
 _LINE_END = re.compile(r"\r\n?")
 _PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
 
@@ -66,6 +72,7 @@ class Typist:
         """Take note of the question that the next text answers."""
         terminal = self._terminal
         self.asked = asked
+        self._shell_asks = terminal.shell.phase in _READING
         self._password = bool(asked and asked.kind == "password")
         self._prompt = terminal.output.screen.before_cursor()
         modes = terminal.pty.modes() if terminal.pty else None
@@ -82,53 +89,72 @@ class Typist:
                 "`wait` for it, or `interrupt` it, which drops that input.",
             )
         lines = _LINE_END.sub("\n", text)
-        if automatic := paste is None:
+        automatic, insists = paste is None, paste is True
+        if automatic:
             # Line editors redraw for every key, which takes seconds on a long line.
             paste = "\n" in lines or (len(lines) > _LONG_LINE and not terminal.full_screen)
             paste = paste and not (terminal.full_screen and lines.startswith(":"))  # vi's commands
         pasted = bool(paste) and screen.bracketed_paste
-        if self._answers_questions(lines) and (not pasted or (automatic and self._readline())):
-            await self._line_by_line(lines.split("\n"), pasted, enter)
+        in_turns = "\n" in lines and not terminal.full_screen
+        if in_turns and pasted:
+            in_turns = automatic and not terminal.at_prompt and self._readline()
+        elif in_turns:
+            # A line that is typed ahead can reach the shell, or show at a password prompt.
+            in_turns = time.monotonic() < self._deadline and (not insists or terminal.at_prompt)
+        if in_turns:
+            await self._line_by_line(lines, pasted, enter)
         else:
             await self._piece(text, pasted, enter)
 
-    async def _line_by_line(self, lines: list[str], pasted: bool, enter: bool) -> None:
-        """`pasted` says that this is Readline."""
+    async def _line_by_line(self, text: str, pasted: bool, enter: bool) -> None:
+        """Each further line waits for its question. `pasted` says that this is Readline."""
         terminal, screen = self._terminal, self._terminal.output.screen
-        closes_block = enter and _ends_in_python_block("\n".join(lines))
-        # Lines that are typed ahead can reach the shell, or show at a password prompt. It is done
-        # only for a caller that will not wait at all.
-        strict = pasted or time.monotonic() < self._deadline
-        if pasted and enter and not lines[-1]:
-            lines.pop()  # to gdb an empty line means the last command again
-        while True:
-            line, *lines = lines if self.asked else ["\n".join(lines)]
+        closes_block = enter and _ends_in_python_block(text)
+        if text.endswith("\n") and (pasted or terminal.at_prompt or not enter):
+            text, enter = text[:-1], True  # to gdb an empty line means the last command again
+        lines = deque(text.split("\n"))
+        deadline = max(self._deadline, time.monotonic() + _LEAST_LINES_TIME)
+        for count in itertools.count(1):
+            line = lines.popleft()
             if not lines and line and closes_block and self._prompt == "... ":
-                lines = [""]
+                lines.append("")
             as_paste = (
                 pasted and screen.bracketed_paste and ("\t" in line or len(line) > _LONG_LINE)
             )
             await self._piece(line, as_paste, enter or bool(lines))
             if not lines:
                 return
-            inputs, left = terminal.record.inputs, self._deadline - time.monotonic()
-            patience = min(max(left, _NEXT_QUESTION_TIME), _SLOW_LINE_TIME)
-            asked = await self.taken(patience if strict else min(_NEXT_QUESTION_TIME, left))
-            in_turn = asked and terminal.record.inputs == inputs  # and nobody has interrupted
-            if not self._still_there() or (strict and not in_turn):
+            inputs = terminal.record.inputs
+            turn = await self._next_turn(min(deadline, time.monotonic() + _SLOW_LINE_TIME))
+            undisturbed = terminal.record.inputs == inputs and self._still_there()
+            if not (turn and undisturbed and time.monotonic() < deadline):
                 self.untyped = len(lines) - (not lines[-1])
                 return
-            self._look(asked)
+            if turn == "unseen" or count >= (_MAX_PROMPTS if self._prompt else _MAX_BARE_READS):
+                await self._piece("\n".join(lines), pasted, enter)
+                return
+
+    async def _next_turn(self, deadline: float) -> Literal["asked", "unseen"] | None:
+        """Wait for the next question. `unseen`: the program reads with no sign that it does."""
+        terminal, was_seen = self._terminal, self._sees_question()
+        if was_seen:
+            asked = await self.taken(deadline - time.monotonic(), entered=True)
+        else:
+            asked = await self.taken(_GLANCE_TIME)
+            if not asked and terminal.pty and terminal.pty.has_unread_input():
+                was_seen = True  # it is not reading yet
+                asked = await self.taken(deadline - time.monotonic(), entered=True)
+        self._look(asked)
+        if self._sees_question():
+            return "asked"
+        return "unseen" if asked or not was_seen else None
+
+    def _sees_question(self) -> bool:
+        return self._shell_asks or bool(self.asked and (self.asked.certain or self._prompt))
 
     def _readline(self) -> bool:
-        return uses_readline(self.asked.reader if self.asked else None, self._prompt)
-
-    def _answers_questions(self, lines: str) -> bool:
-        """Then each line waits for its question, as those that a program leaves go to the shell."""
-        asked, terminal = self.asked, self._terminal
-        asks = asked and (asked.certain or self._prompt) and terminal.shell.command
-        most = _MAX_PROMPTED_ANSWERS if self._prompt else _MAX_ANSWERS
-        return bool(asks) and not terminal.full_screen and 0 < lines.count("\n") < most
+        reader = self.asked.reader if self.asked else None
+        return self._sees_question() and uses_readline(reader, self._prompt)
 
     async def _piece(self, text: str, pasted: bool, enter: bool) -> None:
         if not (text or enter):
@@ -174,8 +200,8 @@ class Typist:
             if number < len(keys):
                 await (asyncio.sleep(_PAUSE) if key == b"\x1b" else self.taken(_KEY_TIME))
 
-    async def taken(self, seconds: float) -> Asking | None:
-        """Wait for the program to read what was typed, and to want more."""
+    async def taken(self, seconds: float, entered: bool = False) -> Asking | None:
+        """Wait for the program to read what was typed, or `entered`, and to want more."""
         terminal = self._terminal
         if terminal.pty and terminal.pty.unwritten:
             with contextlib.suppress(TimeoutError):
@@ -186,7 +212,8 @@ class Typist:
         def wants_more() -> bool:
             nonlocal asking
             asking = asking_in(terminal, at_prompt=True)
-            return bool(asking) or not self._still_there()
+            back_at_prompt = entered and terminal.shell.phase in _READING
+            return bool(asking) or back_at_prompt or not self._still_there()
 
         # One that was asking and is now drawing is still taking it.
         while not await until(terminal.listeners, wants_more, time.monotonic() + seconds, 0.001):
@@ -242,7 +269,7 @@ class Typist:
 
     def _still_there(self) -> bool:
         """A shell's prompt takes anything; a program's input is for that program alone."""
-        front = self._front
-        return self._terminal.live and bool(
-            front and (front.command is None or self._terminal.front == front)
-        )
+        front, terminal = self._front, self._terminal
+        if not (front and terminal.live):
+            return False
+        return terminal.stack.has(front.shell) if front.command is None else terminal.front == front

@@ -89,6 +89,9 @@ class Pty(Protocol):
     async def written(self) -> None:
         """Return once the queue is empty, or can never be."""
 
+    def has_unread_input(self) -> bool:
+        """Whether what was written still waits for the program. False where that cannot be told."""
+
     def modes(self) -> Modes | None:
         """None where the system does not tell."""
 

@@ -65,7 +65,8 @@ async def handle(call: Call, send: Send) -> Reply:
         await call.daemon.finish(_type(terminal, typist, send, secret, keys, mouse))
     if typist.untyped:
         call.notes.append(
-            f"{typist.untyped} lines were not typed, as the program did not ask for them"
+            f"{typist.untyped} lines were not typed, as the program did not ask for them in time; "
+            "with paste, lines go in unasked"
         )
     return await reply_to_wait(call, watch, await wait(watch, deadline), send.max_bytes)
 
@@ -83,7 +84,12 @@ class _Reaction(Watch):
     def ended(self) -> Why | None:
         terminal = self.terminal
         state = terminal.stack.state
-        if self.at_prompt and state.last_command >= self._next:
+        between_lines = terminal.shell.phase == "prompting" and "\n" in self.typed
+        if self.at_prompt and terminal.live and between_lines:
+            return None  # bash 4 ends each line of a paste, and draws its prompt after the last
+        if self.at_prompt and terminal.shell.phase in ("entered", "continuing"):
+            self.command = terminal.shell.command  # and not that of an earlier line
+        elif self.at_prompt and state.last_command >= self._next:
             # Several lines make several commands; the reaction is over when the last one is.
             self.command = terminal.ledger.latest
         if (

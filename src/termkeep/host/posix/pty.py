@@ -18,7 +18,7 @@ from termkeep.host.posix.processes import Processes
 from termkeep.host.posix.signals import parse_signal
 from termkeep.host.posix.spawn import set_size
 from termkeep.host.posix.table import describe
-from termkeep.host.posix.writer import Writer, open_slave, opened_slave
+from termkeep.host.posix.writer import Writer, has_unread, open_slave, opened_slave
 from termkeep.host.probe import make_probe
 
 if sys.platform == "win32":
@@ -93,6 +93,11 @@ class PosixPty:
 
     async def written(self) -> None:
         await self._writer.emptied.wait()
+
+    def has_unread_input(self) -> bool:
+        with contextlib.suppress(OSError), opened_slave(self._tty) as slave:
+            return bool(self.unwritten) or has_unread(slave)
+        return False
 
     def modes(self) -> Modes | None:
         flags = self._local_flags()

@@ -126,7 +126,7 @@ class Writer:
     def _ready_for_piece(self, canonical: bool) -> bool:
         try:
             with opened_slave(self._tty) as slave:
-                if _has_unread(slave):
+                if has_unread(slave):
                     return False
                 if not canonical or self._handing_over:
                     return True
@@ -155,7 +155,7 @@ class Writer:
             self._loop.remove_writer(self._master)
 
 
-def _has_unread(slave: int) -> bool:
+def has_unread(slave: int) -> bool:
     if _LINUX:
         # Unlike FIONREAD, this first lets through what is still on its way from the master.
         poller = select.poll()

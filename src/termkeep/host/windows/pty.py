@@ -115,6 +115,9 @@ class WindowsPty:
     async def written(self) -> None:
         await self._writer.emptied.wait()
 
+    def has_unread_input(self) -> bool:
+        return bool(self.unwritten)
+
     def modes(self) -> Modes | None:
         return None
 
