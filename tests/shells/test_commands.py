@@ -249,3 +249,13 @@ def test_a_shell_in_an_exited_programs_terminal_does_not_displace_the_program(tk
     tk.start("dev", "echo serving; exit 3", quiet=60)
     assert tk.run("dev", "echo hi").output == "hi\n"
     assert tk.start("dev", replace=True, quiet=60).output == "serving\n"
+
+
+@each(BASH, ZSH, SSH)
+def test_a_command_that_logs_through_tee_costs_no_output(shell):
+    command = "exec > >(sleep 0.2; tee log) 2>&1\necho out; echo err >&2; (exit 3)"
+    assert shell(command) == ("out\nerr\n", 3)
+    for number in range(10):
+        assert shell(f"echo {number} >&2") == (f"{number}\n", 0)
+    assert shell("cat log") == ("out\nerr\n", 0)
+    assert "termkeep: the pipe" in shell.tk.read("main").output

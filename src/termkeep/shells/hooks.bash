@@ -74,7 +74,8 @@ __tk_prepare() {
 # The command runs at top level, so that `declare` and `set --` last. The loop is what `set -e`
 # and Ctrl-Z break out of. `builtin eval ... &&:` fails harmlessly, yet leaves `set -e` in force.
 __tk_run='&&:; } 2>/dev/null; for _ in 1; do \builtin eval "$__tk_code" && { :; } 2>/dev/null'
-__tk_run+='; done; { __tk_finish &&:; } 2>/dev/null'
+__tk_run+='; done; { __tk_last=$?; __tk_suspend; } 2>/dev/null; [[ -t 1 && -t 2 ]] || __tk_unpipe'
+__tk_run+='; { __tk_finish &&:; } 2>/dev/null'
 __tk_fed='{ __tk_begin payload '$__tk_run
 __tk_run='{ __tk_begin file '$__tk_run
 
@@ -158,11 +159,20 @@ __tk_escape_pwd() {
     done
 }
 
+# After `exec > >(tee log)`, output would arrive after its marks. The filter ends with its input.
+__tk_unpipe() {
+    [[ $__tk_direct && (-p /dev/fd/1 || -p /dev/fd/2) ]] || return 0
+    [[ ! -p /dev/fd/1 ]] || exec >&0
+    [[ ! -p /dev/fd/2 ]] || exec 2>&0
+    local tries=0
+    while builtin kill -0 "${!-}" && ((tries++ < 20)); do command sleep 0.05; done 2>/dev/null
+    __tk_end "$__tk_last" 2>/dev/null
+    builtin printf 'termkeep: the pipe from `exec` has been closed; output is on the terminal again.\n' >&0
+}
+
 # Follows a command from `run`, which may have replaced PROMPT_COMMAND.
 __tk_finish() {
-    __tk_last=$?
-    __tk_suspend
-    __tk_end "$__tk_last"
+    [[ $__tk_ended ]] || __tk_end "$__tk_last"
     [[ ${PROMPT_COMMAND[*]-} == "$__tk_hooked" ]] || __tk_hook
     [[ ! $__tk_frozen ]] || __tk_after_prompt 3>&0
     return "$__tk_last"
@@ -264,6 +274,7 @@ __tk_bind() {
 }
 # Through a `tee` that a start-up file has put in the way, output would arrive after its marks.
 [[ ! $__tk_folder || -t 1 && -t 2 ]] || exec >&0 2>&0
+[[ -t 1 && -t 2 ]] && __tk_direct=1 || __tk_direct=
 __tk_setup 2>/dev/null
 
 # The guard follows the user's own ERR trap, and has to reach into functions.

@@ -38,7 +38,7 @@ __tk_enter() {
     # takes only a complete command with no comment or heredoc.
     if [[ -n $__tk_aliases && -z $__tk_cwd$__tk_env && $#__tk_command -lt 10000 ]] &&
         [[ $__tk_command != (*'<<'*|'#'*|*[[:space:]\;]'#'*) ]] && __tk_is_complete; then
-        builtin alias __tk_run_as_if_typed_in=$__tk_command$'\n''{ __tk_finish $?; } 2>/dev/null'
+        builtin alias __tk_run_as_if_typed_in=$__tk_command$'\n''{ __tk_finish $?; } 3>&2 2>/dev/null'
         __tk_wanted=alias BUFFER=' __tk_run_as_if_typed_in'
     fi
     zle .accept-line
@@ -76,7 +76,7 @@ __tk_prepare() {
 
 # The command runs at top level, so that `typeset` and `set --` last.
 typeset -g __tk_run='{ { __tk_prepare $?; \builtin unsetopt xtrace; __tk_return $__tk_last &&:; }'
-__tk_run+=' 2>/dev/null; \builtin eval "$__tk_code"; } always { { __tk_finish $?; } 2>/dev/null; }'
+__tk_run+=' 2>/dev/null; \builtin eval "$__tk_code"; } always { { __tk_finish $?; } 3>&2 2>/dev/null; }'
 
 # `set -e` ends the command and spares the shell: an error unwinds it, as Ctrl-C would.
 typeset -g __tk_guard='{ if __tk_fails $?; then \builtin unsetopt errexit
@@ -108,10 +108,24 @@ __tk_finish() {
     # After Ctrl-Z, a forked copy of the shell is left to run the rest.
     [[ $ZSH_SUBSHELL == 0 ]] || return $1
     __tk_suspend
-    __tk_end $1
+    [[ -n $__tk_direct && ( -p /dev/fd/1 || -p /dev/fd/3 ) ]] || __tk_end $1
     __tk_take_over
+    # Left to a hook, as no redirection that is made here would last.
+    [[ -n $__tk_ended ]] || precmd_functions=(__tk_unpipe "${precmd_functions[@]}")
     builtin unalias __tk_run_as_if_typed_in
     return $1
+}
+
+# After `exec > >(tee log)`, output would arrive after its marks. The filter ends with its input.
+__tk_unpipe() {
+    { set -- $?; emulate -L zsh -o no_xtrace; } 2>/dev/null
+    precmd_functions=(${precmd_functions:#__tk_unpipe})
+    [[ ! -p /dev/fd/1 ]] || exec >&0
+    [[ ! -p /dev/fd/2 ]] || exec 2>&0
+    zmodload -F zsh/system p:sysparams
+    repeat 20 { command sleep 0.05; builtin kill -0 ${sysparams[procsubstpid]:-$$} 2>/dev/null || break }
+    __tk_end $1 2>/dev/null
+    builtin print 'termkeep: the pipe from `exec` has been closed; output is on the terminal again.' >&0
 }
 
 # zsh marks a partial line before any hook runs, inside the output. We draw that mark instead.
@@ -230,9 +244,10 @@ __tk_setup() { {
     __tk_after_prompt
 } 2>/dev/null; }
 
-typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code,ps1,hooks,hooked,aliases}=
+typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code,ps1,hooks,hooked,aliases,direct}=
 typeset -g __tk_prompt=$'%{\e]133;prompt;tk='$__tk_id$'\a%}'
 typeset -g __tk_ready=$'%{\e]133;ready;tk='$__tk_id$'\a%}'
 # This runs just before the next prompt, whatever start-up files do to the hook arrays.
 # Through a `tee` that one of them has put in the way, output would arrive after its marks.
-sched +0 '[[ -z $__tk_folder || -t 1 && -t 2 ]] || exec >&0 2>&0; __tk_setup'
+sched +0 '[[ -z $__tk_folder || -t 1 && -t 2 ]] || exec >&0 2>&0
+    [[ ! -t 1 || ! -t 2 ]] || __tk_direct=1; __tk_setup'
