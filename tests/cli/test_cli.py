@@ -245,3 +245,18 @@ def test_start_fails_if_what_it_waits_for_does_not_come(tk):
     assert tk.cli("start", "bad", "exit 3", "--port", "0").returncode == 3
     assert tk.cli("start", "slow", "sleep 100", "--port", "0", "--timeout", "0.1").returncode == 124
     assert tk.cli("start", "later", "sleep 100", "--port", "0", "--timeout", "0").returncode == 0
+
+
+@pytest.mark.parametrize("closing", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_closed_stream_costs_no_exit_code(tk, closing):
+    line = f'"$0" run main "echo x; (exit 3)" {closing}'
+    assert subprocess.run(["sh", "-c", line, TERMKEEP], capture_output=True).returncode == 3
+
+
+def test_a_deleted_directory_is_named_only_where_it_is_needed(tk):
+    def from_gone(words):
+        line = f'mkdir gone; cd gone; rmdir ../gone; "$0" {words}'
+        return subprocess.run(["sh", "-c", line, TERMKEEP], capture_output=True, text=True)
+
+    assert from_gone("install cursor --print").returncode == 0
+    assert "Create it" in from_gone("doctor").stdout

@@ -184,3 +184,7 @@ def test_help_and_signatures_come_from_the_declarations():
     assert "until: Return when new output matches" in text
     assert "Wait for a regular expression" in text
     assert all(getattr(termkeep, name) for name in dir(termkeep))
+
+
+def test_variables_may_be_bytes(client):
+    assert client.exec("echo $WHO", env={b"WHO": b"me"}).output == "me\n"

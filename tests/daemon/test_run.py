@@ -149,6 +149,15 @@ def test_kill_after_ends_the_tree(tk):
     assert not psutil.pid_exists(pid) or wait_gone([psutil.Process(pid)])
 
 
+def test_kill_after_outlasts_its_program_and_a_restart(tk):
+    reply = tk.exec("trap '' HUP; sleep 100 >/dev/null 2>&1 & echo $!", kill_after=2)
+    assert reply.command == 1
+    survivor = psutil.Process(int(reply.output))
+    tk.kill_daemon()
+    tk.list()
+    assert wait_gone([survivor])
+
+
 def test_output_just_before_an_exit_is_never_short(tk):
     (tk.project / "text").write_text(text := ("x" * 63 + "\n") * 1024)
     for _ in range(300):

@@ -1,9 +1,10 @@
 """Secrets, from `secret set` to every place where one might show."""
 
 import pytest
+from support.programs import need
 from support.web import Watcher, files_holding, follow
 
-from termkeep.api.errors import InvalidArgs, NotFound
+from termkeep.api.errors import Exited, InvalidArgs, NotFound
 
 VALUE = "correct-horse-battery"
 MASK = "********"
@@ -143,3 +144,25 @@ def test_a_secret_in_a_description_is_masked(tk):
     tk.call("secret_set", secret="db", value="correct horse")
     tk.start("db", description="uses correct horse")
     assert tk.list().terminals[0].description == "uses ********"
+
+
+@pytest.mark.parametrize("shell", ["bash", "pwsh"])
+def test_a_secret_in_a_programs_command_reaches_no_file(tk, shell):
+    store(tk)
+    tk.start("short", f"echo {VALUE}; sleep 100", shell=need(shell), until=r"\*")
+    with pytest.raises(InvalidArgs, match="holds a secret"):
+        tk.start("long", f"sleep 100 # {VALUE} {'x' * 40_000}", shell=shell)
+    assert not files_holding(tk.home, VALUE)
+
+
+def test_a_secret_in_a_directorys_name_is_in_no_reply_and_misplaces_no_command(tk):
+    store(tk)
+    (tk.project / VALUE).mkdir()
+    tk.start("server", "sleep 100", cwd=VALUE, timeout=0)
+    tk.run("main", "true")
+    replies = [tk.run("main", "pwd", cwd=VALUE), tk.run("main", f"cd {VALUE}")]
+    assert VALUE not in repr([replies, tk.list(), tk.history("main"), tk.history("server")])
+    tk.run("main", "exit")
+    with pytest.raises(Exited, match="Nothing ran"):
+        tk.run("main", "pwd")
+    assert tk.run("main", "pwd").output == f"{tk.project}\n"

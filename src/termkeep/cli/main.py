@@ -13,6 +13,9 @@ OWN_ERROR = 125
 
 
 def main() -> None:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # closed, as by `>&-`; in this order each gets its number
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     argv = sys.argv[1:]
     # What follows `--` belongs to the program that is to run.
     as_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)

@@ -19,7 +19,8 @@ from termkeep.client.connection import Connection, new_id, request_for
 from termkeep.client.expecting import Memory
 from termkeep.client.handles import AsyncTerminal, Terminal
 from termkeep.client.methods import Awaiting, Blocking, Method, method
-from termkeep.client.route import Local, Route, directory
+from termkeep.client.route import Local, Route
+from termkeep.host.paths import directory
 
 _REPLIES = {name: reply_type(operation) for name, operation in operations.OPERATIONS.items()}
 _PLAIN = {str, int, float, bool, type(None)}
@@ -238,7 +239,7 @@ def _plain(value: Any) -> Any:
     if type(value) in _PLAIN:
         return value
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, os.PathLike):

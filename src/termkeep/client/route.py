@@ -55,7 +55,7 @@ class Local:
         umask, limits = endpoint.inherited()
         return {
             "daemon_argv": self.daemon_argv,
-            "cwd": directory(),
+            "cwd": paths.directory(),
             "env": {name: value for name, value in os.environ.items() if name != "TERMKEEP_TOKEN"},
             "umask": umask,
             "limits": limits,
@@ -75,10 +75,3 @@ class Local:
             raise Unreachable(
                 f"The daemon did not start. It said: {said.splitlines()[-1]}", f"See {path}."
             )
-
-
-def directory() -> str:
-    try:
-        return os.getcwd()
-    except OSError:  # deleted under us; the daemon names it if a call needs it
-        return os.environ.get("PWD", "")

@@ -39,7 +39,9 @@ class Secrets:
     def mask_text(self, text: str) -> str:
         if not self:
             return text
-        return self.mask(text.encode(errors="replace")).decode(errors="replace")
+        data = text.encode(errors="replace")
+        masked = self.mask(data)
+        return text if masked == data else masked.decode(errors="replace")
 
     def occurrences(self, data: bytes, start: int) -> list[tuple[int, int]]:
         """The start and stop of every secret that stops after `start`, overlapping ones too."""

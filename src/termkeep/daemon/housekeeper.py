@@ -31,8 +31,9 @@ class Housekeeper:
         self._registry.listeners.add(self.note_activity)
 
     def start(self) -> None:
-        for terminal in self._registry.live:
-            self.arm_kill(terminal)
+        for terminal in self._registry.of(None):
+            if terminal.record.owning:  # its processes may have outlived its first program
+                self.arm_kill(terminal)
         self._rounds = asyncio.create_task(self._make_rounds())
 
     def close(self) -> None:

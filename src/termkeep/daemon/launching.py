@@ -6,7 +6,7 @@ import re
 import time
 from dataclasses import dataclass
 
-from termkeep.api.errors import SpawnFailed, TooManyTerminals
+from termkeep.api.errors import InvalidArgs, SpawnFailed, TooManyTerminals
 from termkeep.api.wire import to_bytes
 from termkeep.core.commands import MAX_KEPT_TEXT, Shell
 from termkeep.daemon.call import Call
@@ -14,7 +14,7 @@ from termkeep.daemon.environment import check_program, environment, find_shell
 from termkeep.daemon.terminal import Terminal
 from termkeep.host import quoting
 from termkeep.host.interface import Launch
-from termkeep.shells import dialect_for, one_shot
+from termkeep.shells import dialect_for, needs_file, one_shot
 from termkeep.store.records import Program
 
 logger = logging.getLogger(__name__)
@@ -39,8 +39,18 @@ async def plan(call: Call, program: Program, extra_env: dict[str, str]) -> Plan:
     shell = find_shell(call.caller, program.shell, env) if program.args is None else None
     if shell is None:
         check_program(program.command or "", cwd, env)
+    elif program.command and needs_file(shell, program.command):
+        _check_no_secret(call, program.command)
     program.cwd, program.env_names = cwd, list(extra_env)
     return Plan(program, cwd, env, shell, extra_env)
+
+
+def _check_no_secret(call: Call, command: str) -> None:
+    if call.registry.vault.secrets.mask_text(command) != command:
+        raise InvalidArgs(
+            "The command holds a secret, and a shell takes one so long only from a file.",
+            "Pass the secret in `env` as secret:NAME, or use `run`.",
+        )
 
 
 async def launch(call: Call, terminal: Terminal, planned: Plan) -> None:
@@ -83,7 +93,8 @@ async def _launch(call: Call, terminal: Terminal, planned: Plan) -> None:
     call.daemon.housekeeper.arm_kill(terminal)
     record.program, record.launch_offset = _masked(call, planned.program), terminal.log.end
     terminal.output.begin_launch()
-    terminal.stack.launch(Shell(0, dialect, planned.cwd, pty.pid), terminal.log.end)
+    cwd = registry.vault.secrets.mask_text(planned.cwd)
+    terminal.stack.launch(Shell(0, dialect, cwd, pty.pid), terminal.log.end)
     if not dialect:
         text = describe(planned.program) or argv[0]
         terminal.stack.open_command(text, caller.who, terminal.log.end).request = call.request

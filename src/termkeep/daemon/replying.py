@@ -107,7 +107,8 @@ async def status(
     if why != "done" and not (why == "input" and asking):
         asking = asking_in(terminal)
     record, shell = terminal.record, terminal.shell
-    command = command or shell.command
+    # A quick program has ended before anyone could watch its command.
+    command = command or (shell.command if shell.dialect else terminal.ledger.latest)
     exit_code = command.exit_code if command else None
     if why == "shell":
         exit_code = None

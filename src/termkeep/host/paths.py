@@ -40,5 +40,13 @@ def lock_path(home: str) -> str:
     return os.path.join(run_folder(home), "lock")
 
 
+def directory() -> str:
+    """This process's working directory."""
+    try:
+        return os.getcwd()
+    except OSError:  # deleted under us; the daemon names it if a call needs it
+        return os.environ.get("PWD", "")
+
+
 def _folder(default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("TERMKEEP_HOME") or default))

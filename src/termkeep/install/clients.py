@@ -7,6 +7,7 @@ from pathlib import Path
 
 from termkeep.api.errors import InvalidArgs
 from termkeep.host.applications import desktop_folder, folder_from
+from termkeep.host.paths import directory
 
 SCOPES = ("user", "project")
 SHARED_SKILLS = ".agents/skills"
@@ -43,11 +44,11 @@ class Client:
 
 
 def shared_skills() -> dict[str, Path]:
-    return {"user": Path.home() / SHARED_SKILLS, "project": Path.cwd() / SHARED_SKILLS}
+    return {"user": Path.home() / SHARED_SKILLS, "project": Path(directory()) / SHARED_SKILLS}
 
 
 def all_clients() -> list[Client]:
-    home, here = Path.home(), Path.cwd()
+    home, here = Path.home(), Path(directory())
     by_option = {scope: ["--scope", scope] for scope in SCOPES}
     claude = folder_from("CLAUDE_CONFIG_DIR", ".claude")
     codex = folder_from("CODEX_HOME", ".codex")

@@ -26,6 +26,7 @@ __all__ = [
     "is_relay",
     "is_unmistakable",
     "last_status",
+    "needs_file",
     "one_shot",
     "recognise",
 ]
@@ -46,6 +47,11 @@ def dialect_for(path: str) -> Dialect | None:
 def one_shot(shell_path: str, command: str, folder: Path) -> list[str]:
     """The argv that runs one line, with no prompt, in any shell."""
     return (dialect_for(shell_path) or Dialect).one_shot(shell_path, command, folder)
+
+
+def needs_file(shell_path: str, command: str) -> bool:
+    """Whether `one_shot` writes this command to disk."""
+    return (dialect_for(shell_path) or Dialect).needs_file(command)
 
 
 def last_status(folder: Path) -> tuple[int, int, str] | None:

@@ -37,10 +37,12 @@ class Cmd(Dialect):
         return [path, "/k", f"{_HOOK} init"], env
 
     @staticmethod
-    def one_shot(path: str, command: str, folder: Path) -> list[str]:
-        line = command.strip()
-        if "\n" in line or len(line) > _LONGEST_LINE // 2:
-            line = _as_batch(command, folder)
+    def needs_file(command: str) -> bool:
+        return "\n" in command.strip() or len(command.strip()) > _LONGEST_LINE // 2
+
+    @classmethod
+    def one_shot(cls, path: str, command: str, folder: Path) -> list[str]:
+        line = _as_batch(command, folder) if cls.needs_file(command) else command.strip()
         return [path, "/d", "/c", f"{_UTF8}&{line}"]
 
     def assign(self, **values: str) -> str:

@@ -92,9 +92,14 @@ class Dialect(ABC):
         """Hooks a shell that is already running, and leaves no file on its side."""
 
     @staticmethod
-    def one_shot(path: str, command: str, folder: Path) -> list[str]:
+    def needs_file(command: str) -> bool:
+        """Whether a command is too much for the shell's command line."""
+        return len(to_bytes(command)) > _LONGEST_ARGUMENT
+
+    @classmethod
+    def one_shot(cls, path: str, command: str, folder: Path) -> list[str]:
         """The argv that runs one line with no prompt, in the way that most shells take."""
-        if len(to_bytes(command)) <= _LONGEST_ARGUMENT:
+        if not cls.needs_file(command):
             return [*shell_argv(path), "-c", command]
         (folder / "command").write_bytes(to_bytes(command))
         return [*shell_argv(path), str(folder / "command")]

@@ -7,6 +7,7 @@ from termkeep.api.wire import to_bytes
 from termkeep.shells.dialect import Delivery, Dialect, Place, read_script
 
 ERASE = "$([char]27)[ROWSA`r$([char]27)[J"  # for a line that `Place.type` enters
+_LONGEST_COMMAND = 20_000  # in base64 it has to fit Windows' 32,767 characters
 _UTF8 = (
     "$OutputEncoding = [Text.UTF8Encoding]::new($false); "
     "[Console]::InputEncoding = [Console]::OutputEncoding = $OutputEncoding; "
@@ -51,9 +52,16 @@ class Pwsh(Dialect):
         return [path, "-NoLogo", "-NoExit", "-Command", _source(script)], env
 
     @staticmethod
-    def one_shot(path: str, command: str, folder: Path) -> list[str]:
+    def needs_file(command: str) -> bool:
+        return len(to_bytes(command)) > _LONGEST_COMMAND
+
+    @classmethod
+    def one_shot(cls, path: str, command: str, folder: Path) -> list[str]:
+        code = f"{command}\n\n{_PASS_ON_CODE}"
+        if not cls.needs_file(command):
+            return [path, "-Command", f"{_UTF8}. ([scriptblock]::Create({_literal(code)}))"]
         script = folder / "command"
-        script.write_bytes(to_bytes(f"{command}\n\n{_PASS_ON_CODE}"))
+        script.write_bytes(to_bytes(code))
         return [path, "-Command", _UTF8 + _source(script)]
 
     def assign(self, **values: str) -> str:

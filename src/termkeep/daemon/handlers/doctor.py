@@ -72,6 +72,7 @@ async def _storage(call: Call) -> str:
 async def _shell(call: Call) -> str:
     """Runs a command in the user's shell, start-up files and all."""
     name, began = f"doctor-{secrets.token_hex(3)}", time.monotonic()
+    call.caller.directory(".")  # its error has a better hint than the one below
     try:
         reply = await run.handle(call, Run(name, "echo termkeep", timeout=_SHELL_TIME))
         dialect = call.terminal(name).shell.dialect

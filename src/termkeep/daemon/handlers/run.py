@@ -6,7 +6,7 @@ import shutil
 import time
 from contextlib import nullcontext
 
-from termkeep.api.errors import NotFound
+from termkeep.api.errors import Exited, NotFound
 from termkeep.api.limits import MIB
 from termkeep.api.operations import Run
 from termkeep.api.replies import Reply
@@ -110,10 +110,7 @@ async def _start_shell(call: Call, terminal: Terminal, run: Run) -> None:
         record = terminal.record
         program, env = Program(cwd=run.cwd), run.env or {}
         if record.launch:
-            last = terminal.shell.cwd
-            program = Program(
-                shell=record.program.shell, cwd=last if os.path.isdir(last or "") else None
-            )
+            program = Program(shell=record.program.shell, cwd=_last_directory(call, terminal, run))
             env = call.registry.vault.envs.get(record.id, {})
             what = "the last one" if terminal.shell.dialect else "this terminal's program"
             call.notes.append(f"this is a new shell: {what} had exited")
@@ -121,6 +118,21 @@ async def _start_shell(call: Call, terminal: Terminal, run: Run) -> None:
         await launch(call, terminal, await plan(call, program, env))
         if earlier and earlier.command is not None:
             record.program = earlier  # what `start` with replace brings back
+
+
+def _last_directory(call: Call, terminal: Terminal, run: Run) -> str | None:
+    """Where a new shell starts. Fails once rather than run a command in another directory."""
+    last = terminal.shell.cwd
+    if last is None or os.path.isdir(last):
+        return last
+    terminal.shell.cwd = None
+    if run.cwd is not None:
+        return None
+    raise Exited(
+        f"The shell of {terminal.name} has exited, and its directory {last!r} is gone or holds a "
+        "secret. Nothing ran.",
+        f"Pass cwd, or call again to run in {call.caller.cwd}.",
+    )
 
 
 async def _submit(
@@ -147,7 +159,8 @@ async def _submit(
         delivery = dialect.submit(submission, None)
 
     command = terminal.stack.submit(run.command, call.caller.who, terminal.log.end)
-    command.cwd, command.request = cwd or command.cwd, call.request
+    command.cwd = vault.secrets.mask_text(cwd) if cwd else command.cwd
+    command.request = call.request
     terminal.changed()
     call.registry.storage.flush()  # on record before it is typed, whatever crashes
     watch = Watch(terminal, conditions, lambda: [command.span(terminal.log.end)])
