@@ -259,3 +259,13 @@ def test_a_command_that_logs_through_tee_costs_no_output(shell):
         assert shell(f"echo {number} >&2") == (f"{number}\n", 0)
     assert shell("cat log") == ("out\nerr\n", 0)
     assert "termkeep: the pipe" in shell.tk.read("main").output
+
+
+@each(BASH, *OTHER_BASHES, SSH)
+def test_an_unfinished_command_does_not_spoil_the_next(shell):
+    whole = "if true; then echo whole; fi"
+    for unfinished in ('echo "open', "echo `x", "echo ${x", "[[ a", "a=(1", "eval 'echo \"x'; false"):
+        assert shell(unfinished)[1]
+        assert shell.tk.send("main", whole).output == "whole\n"
+        assert shell(unfinished)[1]
+        assert shell(whole) == ("whole\n", 0)

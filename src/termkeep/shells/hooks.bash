@@ -173,6 +173,9 @@ __tk_unpipe() {
 # Follows a command from `run`, which may have replaced PROMPT_COMMAND.
 __tk_finish() {
     [[ $__tk_ended ]] || __tk_end "$__tk_last"
+    # After an open quote or `[[` in `eval`, bash misreads the next line and prints freed memory for
+    # PS0. A plain syntax error resets its parser.
+    builtin eval ')' &&:
     [[ ${PROMPT_COMMAND[*]-} == "$__tk_hooked" ]] || __tk_hook
     [[ ! $__tk_frozen ]] || __tk_after_prompt 3>&0
     return "$__tk_last"
