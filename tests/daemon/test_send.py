@@ -316,3 +316,9 @@ def test_lines_stop_at_the_timeout_and_paste_does_not_wait(tk):
     assert reply.why != "done" and "lines were not typed" in reply.notes[0]
     tk.wait(["main"])
     assert tk.send("main", "a\n" * 20, paste=True, timeout=0.5).notes == []
+
+
+def test_keys_do_not_hand_in_text_that_is_cut_short(tk):
+    tk.run("main", "read -p 'First? ' a; sleep 100")
+    reply = tk.send("main", "a\nb\n", keys=["C-c"], timeout=0.5)
+    assert reply.state == "running" and "1 lines and the keys" in reply.notes[0]

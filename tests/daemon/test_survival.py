@@ -293,3 +293,22 @@ def test_input_that_a_crash_took_is_reported_once(tk):
     tk.kill_daemon()
     assert "lost input" in tk.read("main").notes[0]
     assert tk.read("main").notes == []
+
+
+def test_a_restart_in_the_middle_of_replace_lets_it_finish(tk):
+    slow_end = "trap 'touch ending; sleep 0.5; exit' HUP TERM; echo up; while :; do sleep 0.1; done"
+    old = tk.start("dev", slow_end, until="up")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(tk.another("replacer").start, "dev", replace=True)
+        eventually((tk.project / "ending").exists)
+        tk.cli("daemon", "restart")
+    [new] = tk.list().terminals
+    assert new.state == "running" and new.pid != old.pid
+
+
+def test_a_new_limit_on_output_holds_from_the_next_start(tk):
+    tk.list()
+    (tk.home / "config.toml").write_text('max_output = "64 KiB"')
+    assert tk.start("count", "seq 100000", quiet=60).dropped
+    (tk.home / "config.toml").unlink()
+    assert not tk.start("count", replace=True, quiet=60).dropped

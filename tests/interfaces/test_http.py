@@ -2,6 +2,9 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import quote
 
 import jsonschema
@@ -104,3 +107,20 @@ def test_each_mcp_caller_has_its_own_shell_and_unread_output(tk):
     eventually(lambda: socket.socket().connect_ex(("127.0.0.1", remotes.port_of(url))) == 0)
     assert callers[3].tool("run", command="echo $ME").endswith("]\nmain-4\n")
     assert callers[3].tool("read", terminal="shared").endswith("]")
+
+
+def test_an_mcp_call_ends_when_its_caller_hangs_up(tk):
+    url = remotes.serve(tk)
+    caller = HttpMcp(url)
+    caller.tool("run", terminal="main", command="true")
+    arguments = {"terminal": "main", "command": "sleep 600", "timeout": 600}
+    params = {"name": "terminal_run", "arguments": arguments}
+    body = json.dumps({"jsonrpc": "2.0", "id": "cut", "method": "tools/call", "params": params})
+    headers = caller.headers | {"Authorization": f"Bearer {TOKEN}"}
+    with closing(HTTPConnection(url.removeprefix("http://"))) as link:
+        link.request("POST", "/mcp", body, headers)
+        eventually(lambda: "sleep 600" in caller.tool("history", terminal="main"))
+    # It would wait for its turn, were the first call still there.
+    with ThreadPoolExecutor() as pool:
+        second = pool.submit(remotes.request, url, "POST", "/api/run", arguments)
+        assert second.result(timeout=30)[0] == 409

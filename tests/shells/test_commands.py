@@ -264,8 +264,30 @@ def test_a_command_that_logs_through_tee_costs_no_output(shell):
 @each(BASH, *OTHER_BASHES, SSH)
 def test_an_unfinished_command_does_not_spoil_the_next(shell):
     whole = "if true; then echo whole; fi"
-    for unfinished in ('echo "open', "echo `x", "echo ${x", "[[ a", "a=(1", "eval 'echo \"x'; false"):
+    for unfinished in (
+        'echo "open',
+        "echo `x",
+        "echo ${x",
+        "[[ a",
+        "a=(1",
+        "eval 'echo \"x'; false",
+    ):
         assert shell(unfinished)[1]
         assert shell.tk.send("main", whole).output == "whole\n"
         assert shell(unfinished)[1]
         assert shell(whole) == ("whole\n", 0)
+
+
+@each(BASH, ZSH)
+def test_an_error_under_tee_costs_no_output(shell):
+    # The second would end zsh.
+    for failure in ["false", "echo ${unset_one?}"][: 2 if shell.setup == BASH else 1]:
+        output, code = shell(f"set -e; exec > >(tee log); echo out; {failure}")
+        assert "out\n" in output and code == 1
+        assert shell("set +e; test -t 1") == ("", 0)
+
+
+@each(BASH, ZSH)
+def test_codes_stay_exact_with_stderr_closed(shell):
+    assert shell("exec 2>&-; echo out") == ("out\n", 0)
+    assert shell("(exit 7)") == ("", 7)

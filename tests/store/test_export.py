@@ -3,9 +3,11 @@
 import json
 import time
 
+import pytest
 from support.logs import fill, numbered, open_log
 from support.streams import MARK
 
+from termkeep.api.errors import NotFound
 from termkeep.store.export import export_asciicast, export_text
 
 
@@ -56,3 +58,13 @@ def test_asciicast_of_a_log_whose_start_was_dropped(tmp_path):
     log = fill(open_log(tmp_path, 100_000), data, 1000)
     _, *events = map(json.loads, export_asciicast(log, 0, log.end, ""))
     assert "".join(text for _, _, text in events).encode() == data[log.start :]
+
+
+@pytest.mark.parametrize("export", [export_text, lambda *span: export_asciicast(*span, "")])
+def test_an_export_that_retention_overtakes_fails(tmp_path, export):
+    log = fill(open_log(tmp_path, 100_000), numbered(8000), 1000)
+    pieces = export(log, 0, log.end)
+    next(pieces)
+    fill(log, numbered(30_000), 1000)
+    with pytest.raises(NotFound, match="only a part"):
+        list(pieces)

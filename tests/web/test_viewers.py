@@ -134,3 +134,26 @@ def test_the_overview_follows_every_workspace(tk):
         while "42-shown" not in str((frame := json.loads(socket.recv(30)))["previews"].get(id)):
             pass
         assert [one["workspace"] for one in frame["terminals"]] == ["far"]
+
+
+@pytest.mark.parametrize("names", [["main"], ["main", "other"]])
+def test_a_hand_back_between_two_calls_is_told_once(tk, watch, names):
+    tk.run("other", "true")
+    person = watch(tk.run("main", "sleep 100", timeout=0).id)
+    tk.handoff("main", timeout=0)
+    person.send("release")
+    eventually(lambda: listed(tk, "main").handoff is None)
+    reply = tk.wait(names)
+    assert reply.why == "handback" and "handed the keyboard back" in reply.notes[0]
+    assert tk.wait(names, timeout=0).why == "timeout"
+
+
+def test_a_persons_size_ends_with_the_program(tk, watch):
+    person = watch(tk.run("main", "true").id)
+    person.send("size", cols=40, rows=12)
+    person.type("true\r")
+    eventually(lambda: listed(tk, "main").cols == 40)
+    person.type("exit\r")
+    eventually(lambda: listed(tk, "main").state == "exited")
+    tk.start("main")
+    assert tk.run("main", "stty size").output == "40 120\n"

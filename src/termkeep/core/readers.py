@@ -22,6 +22,7 @@ class Reader(Struct):
     skipped: list[Range] = []  # and so are these, which lie before it
     saw: Front | None = None
     saw_password: bool = False  # and it was at a password prompt
+    saw_request: bool = False  # and a person was asked for, so their hand-back is news
     # The events that it has been told of.
     told_end: int = -1  # the end offset of the latest finished command
     told_exit: int = 0  # the launch whose exit it knows

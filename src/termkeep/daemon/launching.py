@@ -92,6 +92,7 @@ async def _launch(call: Call, terminal: Terminal, planned: Plan) -> None:
     record.kill_at = None if planned.kill_after is None else record.started + planned.kill_after
     call.daemon.housekeeper.arm_kill(terminal)
     record.program, record.launch_offset = _masked(call, planned.program), terminal.log.end
+    record.output_limit = terminal.log.limit = caller.settings.max_output
     terminal.output.begin_launch()
     cwd = registry.vault.secrets.mask_text(planned.cwd)
     terminal.stack.launch(Shell(0, dialect, cwd, pty.pid), terminal.log.end)

@@ -34,7 +34,10 @@ class Settings(Struct, frozen=True):
     ] = MCP_MAX_BYTES
     max_terminals: Annotated[int, Meta(ge=1, description="Terminals alive at once.")] = 512
     max_output: Annotated[
-        int, Meta(ge=64 * 1024, description="Bytes of output kept for one terminal.")
+        int,
+        Meta(
+            ge=64 * 1024, description="Bytes of output kept for one terminal, from its next start."
+        ),
     ] = 128 * MIB
     max_total_output: Annotated[
         int, Meta(ge=64 * 1024, description="Bytes of output kept for all terminals.")

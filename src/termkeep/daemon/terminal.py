@@ -178,6 +178,8 @@ class Terminal:
         self.record.exited, self.record.exit_code = time.time(), exit_code
         self.payload = b""
         self.stack.close(exit_code, self.log.end)
+        if self.keyboard.agents_size:
+            self.resize(*self.keyboard.agents_size)
         self.keyboard.reset()
 
     def changed(self) -> None:

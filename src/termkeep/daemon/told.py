@@ -27,6 +27,7 @@ def note_told(terminal: Terminal, reader: Reader, reply: Reply) -> None:
         reader.told_exit = terminal.record.launch
     if reply.input:
         reader.told_input, reader.told_prompt = terminal.record.inputs, reply.input.prompt
+    reader.saw_request = terminal.keyboard.request is not None
     reader.told_ports = reply.ports
     reader.told_rows = [row_hash(row) for row in reply.screen.split("\n")] if reply.screen else []
 

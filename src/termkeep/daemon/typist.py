@@ -100,7 +100,7 @@ class Typist:
             in_turns = automatic and not terminal.at_prompt and self._readline()
         elif in_turns:
             # A line that is typed ahead can reach the shell, or show at a password prompt.
-            in_turns = time.monotonic() < self._deadline and (not insists or terminal.at_prompt)
+            in_turns = time.monotonic() < self._deadline and not insists
         if in_turns:
             await self._line_by_line(lines, pasted, enter)
         else:

@@ -11,6 +11,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 
+import anyio
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
@@ -28,7 +29,7 @@ from termkeep.web.api import caller_of
 _STAY = 30 * 60  # seconds after its last call for which a client counts as connected
 _SESSION_IDLE_TIME = 12 * 3600  # many clients do not recover from a session's expiry
 _MAX_VISITORS = 4096
-_CALLER = "termkeep.caller"
+_CALLER, _ATTENDING = "termkeep.caller", "termkeep.attending"
 
 
 @dataclass(slots=True)
@@ -53,8 +54,14 @@ class _Endpoint:
             self._leave((caller.reader, caller.workspace))
             await self.managers[-1].handle_request(scope, receive, send)
             return
-        with self._daemon.connection(caller.reader):
-            await self.managers[-1].handle_request(scope, receive, send)
+        # MCP would let a call go on once its request is cut off. But no stream can be resumed here,
+        # so it would only use up unread output, or run a command under a token that is revoked.
+        attending = scope[_ATTENDING] = anyio.CancelScope()
+        try:
+            with self._daemon.connection(caller.reader):
+                await self.managers[-1].handle_request(scope, receive, send)
+        finally:
+            attending.cancel()
 
     def call_for(self, context: Context) -> Call:
         assert context.request
@@ -101,7 +108,7 @@ def routes(daemon: Daemon) -> list[BaseRoute]:
 async def lifespan(daemon: Daemon) -> AsyncIterator[None]:
     endpoint = _endpoint_of(daemon)
     manager = StreamableHTTPSessionManager(
-        make_server(endpoint.call_for),
+        make_server(endpoint.call_for, attending=_attending),
         # The listener's guard checks Host and Origin, for every route alike.
         security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         session_idle_timeout=_SESSION_IDLE_TIME,
@@ -114,6 +121,12 @@ async def lifespan(daemon: Daemon) -> AsyncIterator[None]:
         finally:
             endpoint.managers.remove(manager)
             endpoint.dismiss_all()
+
+
+def _attending(context: Context) -> anyio.CancelScope:
+    assert context.request
+    scope: anyio.CancelScope = context.request.scope[_ATTENDING]
+    return scope
 
 
 def _reader(kind: str, identity: str) -> str:

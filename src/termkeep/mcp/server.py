@@ -28,13 +28,25 @@ Context = ServerRequestContext[Any, Any]
 _LISTED = [types.Tool.model_validate(tool) for tool in TOOLS]
 
 
-def make_server(call_for: Callable[[Context], Call], nearby: bool = False) -> Server[Any]:
-    """`call_for` says who is behind a request, and `nearby` that they are on this machine."""
+def make_server(
+    call_for: Callable[[Context], Call],
+    nearby: bool = False,
+    attending: Callable[[Context], anyio.CancelScope] = lambda _: anyio.CancelScope(),
+) -> Server[Any]:
+    """`call_for` says who is behind a request, and `nearby` that they are on this machine.
+
+    The scope that `attending` gives is cancelled once nobody can get the answer.
+    """
 
     async def list_tools(_context: Context, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_LISTED)
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
+        with attending(context):
+            return await answer(context, params)
+        raise MCPError(types.INTERNAL_ERROR, "The request was cut off.")
+
+    async def answer(context: Context, params: types.CallToolRequestParams) -> Any:
         name = params.name.removeprefix(PREFIX)
         if name not in OPERATIONS:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")

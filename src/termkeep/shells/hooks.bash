@@ -107,9 +107,11 @@ __tk_revive() {
     fi
     [[ " $2 " != *[![:alnum:]_]exit[![:alnum:]_]* && -e /dev/fd/0 ]] || return 0
     __tk_suspend
+    __tk_last=$1
+    __tk_unpipe
     # The command may have been redirected.
     {
-        __tk_end "$1"
+        [[ $__tk_ended ]] || __tk_end "$1"
         exec "$BASH" --rcfile <(__tk_state "$(trap -p)" 2>/dev/null) -i
     } <>/dev/tty >&0 2>&0
 }
@@ -159,13 +161,15 @@ __tk_escape_pwd() {
     done
 }
 
-# After `exec > >(tee log)`, output would arrive after its marks. The filter ends with its input.
+# After `exec > >(tee log)`, output would arrive after its marks. The filter ends with its input,
+# which a stopped job keeps open.
 __tk_unpipe() {
+    [[ -e /dev/fd/2 || ! -e /dev/fd/0 ]] || exec 2>/dev/null # closed, it would fail the hooks
     [[ $__tk_direct && (-p /dev/fd/1 || -p /dev/fd/2) ]] || return 0
     [[ ! -p /dev/fd/1 ]] || exec >&0
     [[ ! -p /dev/fd/2 ]] || exec 2>&0
-    local tries=0
-    while builtin kill -0 "${!-}" && ((tries++ < 20)); do command sleep 0.05; done 2>/dev/null
+    local tries=$((__tk_last > 128 ? 2 : 20))
+    while builtin kill -0 "${!-}" && ((tries--)); do command sleep 0.05; done 2>/dev/null
     __tk_end "$__tk_last" 2>/dev/null
     builtin printf 'termkeep: the pipe from `exec` has been closed; output is on the terminal again.\n' >&0
 }

@@ -38,7 +38,7 @@ __tk_enter() {
     # takes only a complete command with no comment or heredoc.
     if [[ -n $__tk_aliases && -z $__tk_cwd$__tk_env && $#__tk_command -lt 10000 ]] &&
         [[ $__tk_command != (*'<<'*|'#'*|*[[:space:]\;]'#'*) ]] && __tk_is_complete; then
-        builtin alias __tk_run_as_if_typed_in=$__tk_command$'\n''{ __tk_finish $?; } 3>&2 2>/dev/null'
+        builtin alias __tk_run_as_if_typed_in=$__tk_command$'\n''{ __tk_finish $?; } 2>/dev/null'
         __tk_wanted=alias BUFFER=' __tk_run_as_if_typed_in'
     fi
     zle .accept-line
@@ -76,7 +76,7 @@ __tk_prepare() {
 
 # The command runs at top level, so that `typeset` and `set --` last.
 typeset -g __tk_run='{ { __tk_prepare $?; \builtin unsetopt xtrace; __tk_return $__tk_last &&:; }'
-__tk_run+=' 2>/dev/null; \builtin eval "$__tk_code"; } always { { __tk_finish $?; } 3>&2 2>/dev/null; }'
+__tk_run+=' 2>/dev/null; \builtin eval "$__tk_code"; } always { { __tk_finish $?; } 2>/dev/null; }'
 
 # `set -e` ends the command and spares the shell: an error unwinds it, as Ctrl-C would.
 typeset -g __tk_guard='{ if __tk_fails $?; then \builtin unsetopt errexit
@@ -108,23 +108,25 @@ __tk_finish() {
     # After Ctrl-Z, a forked copy of the shell is left to run the rest.
     [[ $ZSH_SUBSHELL == 0 ]] || return $1
     __tk_suspend
-    [[ -n $__tk_direct && ( -p /dev/fd/1 || -p /dev/fd/3 ) ]] || __tk_end $1
+    [[ -n $__tk_direct && -p /dev/fd/1 ]] || __tk_end $1
     __tk_take_over
-    # Left to a hook, as no redirection that is made here would last.
-    [[ -n $__tk_ended ]] || precmd_functions=(__tk_unpipe "${precmd_functions[@]}")
     builtin unalias __tk_run_as_if_typed_in
     return $1
 }
 
-# After `exec > >(tee log)`, output would arrive after its marks. The filter ends with its input.
+# After `exec > >(tee log)`, output would arrive after its marks. The filter ends with its input,
+# which a stopped job keeps open. A precmd hook, as a redirection in __tk_finish would not last.
 __tk_unpipe() {
     { set -- $?; emulate -L zsh -o no_xtrace; } 2>/dev/null
-    precmd_functions=(${precmd_functions:#__tk_unpipe})
+    [[ -n $__tk_direct && ( -p /dev/fd/1 || -p /dev/fd/2 ) ]] || return 0
     [[ ! -p /dev/fd/1 ]] || exec >&0
     [[ ! -p /dev/fd/2 ]] || exec 2>&0
     zmodload -F zsh/system p:sysparams
-    repeat 20 { command sleep 0.05; builtin kill -0 ${sysparams[procsubstpid]:-$$} 2>/dev/null || break }
-    __tk_end $1 2>/dev/null
+    repeat $(( $1 > 128 ? 2 : 20 )); do
+        command sleep 0.05
+        builtin kill -0 ${sysparams[procsubstpid]:-$$} 2>/dev/null || break
+    done
+    [[ -n $__tk_ended ]] || __tk_end $1 2>/dev/null
     builtin print 'termkeep: the pipe from `exec` has been closed; output is on the terminal again.' >&0
 }
 
@@ -137,8 +139,8 @@ __tk_take_over() {
     [[ $__tk_hooks == "$__tk_hooked" ]] || __tk_hook
 }
 
-# First of the precmd hooks. What is printed from here on belongs to the prompt, unless a job is
-# running, which may print while a slow theme works.
+# Before the user's precmd hooks. What is printed from here on belongs to the prompt, unless a job
+# is running, which may print while a slow theme works.
 __tk_before_prompt() { {
     set -- $?
     __tk_suspend
@@ -213,7 +215,8 @@ __tk_hook() {
         precmd_functions=(__tk_precmd ${precmd_functions:#__tk_precmd})
     fi
     precmd_functions=(
-        __tk_before_prompt ${precmd_functions:#__tk_(before|after)_prompt} __tk_after_prompt
+        __tk_unpipe __tk_before_prompt
+        ${precmd_functions:#__tk_(unpipe|before_prompt|after_prompt)} __tk_after_prompt
     )
     preexec_functions=(${preexec_functions:#__tk_before_command} __tk_before_command)
     zshaddhistory_functions=(${zshaddhistory_functions:#__tk_remember} __tk_remember)

@@ -7,7 +7,7 @@ from itertools import chain
 from termkeep.core.text import RawText
 from termkeep.store.log import UNKNOWN_SIZE, ReadableLog, Resize
 from termkeep.store.log.segment import Event, Kind
-from termkeep.store.transcript.source import Source
+from termkeep.store.transcript.source import Source, overtaken
 
 _SIZED = (Kind.CHECKPOINT, Kind.RESIZE, Kind.LAUNCH)
 _RESET = "\x1bc"
@@ -15,7 +15,7 @@ _RESET = "\x1bc"
 
 def export_text(log: ReadableLog, start: int, stop: int) -> Iterator[str]:
     stop = min(stop, log.end)
-    source = Source(log, floor=start, final_at=stop)
+    source = Source(log, floor=start, final_at=stop, whole=True)
     return filter(None, source.stream(source.pieces([(start, stop)])))
 
 
@@ -49,6 +49,8 @@ def export_asciicast(log: ReadableLog, start: int, stop: int, title: str) -> Ite
             decoder.feed(block)
             if text := decoder.drain():
                 yield _line(elapsed, "o", text)
+        if start < min(log.start, event.offset):
+            raise overtaken(start)
         start = max(start, event.offset)
         # The clock may have been set back, and a recording's times may not.
         elapsed = max(elapsed, event.time - began)

@@ -16,6 +16,7 @@ async def handle(call: Call, export: Export) -> Json:
     start, stop = 0, log.end
     if export.command is not None:
         start, stop = terminal.ledger.command(export.command).span(log.end)
+    dropped = max(min(log.start, stop) - start, 0)
     if export.format == "text":
         pieces = export_text(log, start, stop)
     else:
@@ -29,4 +30,4 @@ async def handle(call: Call, export: Export) -> Json:
 
     while call.emit and (text := await asyncio.to_thread(batch)):
         await call.emit(text)
-    return {"dropped": max(min(log.start, stop) - start, 0), "gaps": log.gaps(start, stop)}
+    return {"dropped": dropped, "gaps": log.gaps(start, stop)}

@@ -64,8 +64,9 @@ async def handle(call: Call, send: Send) -> Reply:
         # Half a line, or text without its Enter, would be worse than all of it.
         await call.daemon.finish(_type(terminal, typist, send, secret, keys, mouse))
     if typist.untyped:
+        left = f"{typist.untyped} lines{' and the keys' if keys or mouse else ''}"
         call.notes.append(
-            f"{typist.untyped} lines were not typed, as the program did not ask for them in time; "
+            f"{left} were not typed, as the program did not ask for them in time; "
             "with paste, lines go in unasked"
         )
     return await reply_to_wait(call, watch, await wait(watch, deadline), send.max_bytes)
@@ -136,6 +137,8 @@ async def _type(
         return
     if text:
         await typist.text(text, send.paste, False)
+        if typist.untyped:
+            return  # a key such as Ctrl-D would hand in half of the text
         await typist.taken(0.05)
     presses = (screen.encode_keys(keys) + clicks) * send.repeat
     await typist.keys(presses + screen.encode_keys([ENTER] * enter))

@@ -8,7 +8,7 @@ from termkeep.api.errors import InvalidArgs, NameTaken, NotFound
 from termkeep.api.operations import Start
 from termkeep.api.replies import Reply
 from termkeep.daemon.call import Call
-from termkeep.daemon.launching import launch, name_stem, plan
+from termkeep.daemon.launching import Plan, launch, name_stem, plan
 from termkeep.daemon.replying import reply_to_wait
 from termkeep.daemon.terminal import Terminal
 from termkeep.daemon.waiting import Conditions, Watch, wait
@@ -30,11 +30,29 @@ async def handle(call: Call, start: Start) -> Reply:
     if name is None:
         name = registry.free_name(caller.workspace, name_stem(start.command))
     terminal = registry.find(caller.workspace, name) or registry.create(caller, name)
+    # Halfway, a `replace` would have ended the old program and started none.
+    await call.daemon.finish(_start(call, start, terminal, planned))
 
+    since = terminal.record.launch_offset
+    call.reader(terminal).mark_read(0, since)
+    watch = Watch(terminal, conditions, lambda: [(since, terminal.log.end)])
+    if terminal.shell.dialect:
+        watch.needs_prompt = True
+        watch.probe_from = time.monotonic() + _SHELL_START
+    elif not conditions:
+        conditions.quiet, watch.known_ports = _QUIET, []
+    why = await wait(watch, call.deadline(start.timeout))
+    return await reply_to_wait(call, watch, why, start.max_bytes)
+
+
+async def _start(call: Call, start: Start, terminal: Terminal, planned: Plan) -> None:
+    registry, caller = call.registry, call.caller
     async with terminal.lifecycle:
         record = terminal.record
         if terminal.removed:
-            raise NotFound(f"{name} was removed meanwhile.", "Call again for a new terminal.")
+            raise NotFound(
+                f"{terminal.name} was removed meanwhile.", "Call again for a new terminal."
+            )
         if terminal.live and not start.replace:
             raise NameTaken(
                 f"{terminal.name} is already running.",
@@ -51,17 +69,6 @@ async def handle(call: Call, start: Start) -> Reply:
             registry.vault.secrets.mask_text(description)[:_MAX_DESCRIPTION] or None
         )
         await launch(call, terminal, planned)
-
-    since = record.launch_offset
-    call.reader(terminal).mark_read(0, since)
-    watch = Watch(terminal, conditions, lambda: [(since, terminal.log.end)])
-    if terminal.shell.dialect:
-        watch.needs_prompt = True
-        watch.probe_from = time.monotonic() + _SHELL_START
-    elif not conditions:
-        conditions.quiet, watch.known_ports = _QUIET, []
-    why = await wait(watch, call.deadline(start.timeout))
-    return await reply_to_wait(call, watch, why, start.max_bytes)
 
 
 def _program(call: Call, start: Start, old: Terminal | None) -> tuple[Program, dict[str, str]]:

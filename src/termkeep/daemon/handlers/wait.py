@@ -58,6 +58,8 @@ async def handle(call: Call, operation: Wait) -> Reply:
     for watch in watches:
         if watch is not first and found and await watch.check():
             call.news.append(watch.terminal.name)
+    if isinstance(first, _News) and first.handed_back:
+        call.notes.append(takeover.account(first.terminal, first.reader))
     return await reply_to_wait(call, first, why, operation.max_bytes)
 
 
@@ -67,7 +69,7 @@ async def wait_on_one(
     watch = _Unread(call, terminal, conditions)
     keyboard = terminal.keyboard
     why: Why
-    if keyboard.request is None:
+    if keyboard.request is None and not (watch.reader.saw_request and terminal.live):
         if conditions.exact and watch.is_over_and_told():
             watch.background = await _background(call, terminal)
         why = await wait(watch, deadline)
@@ -124,7 +126,7 @@ class _News(_Unread):
     def __init__(self, call: Call, terminal: Terminal, conditions: Conditions) -> None:
         super().__init__(call, terminal, conditions)
         self.command = None
-        self._requested = terminal.keyboard.request is not None
+        self._requested = terminal.keyboard.request is not None or self.reader.saw_request
         if terminal.live and not conditions.port:
             self.known_ports = self.reader.told_ports
         elif conditions.port in self.reader.told_ports:
@@ -143,7 +145,11 @@ class _News(_Unread):
                 return "done"
         if not terminal.live and reader.told_exit != terminal.record.launch:
             return "exit"
-        return "handback" if self._requested and terminal.keyboard.request is None else None
+        return "handback" if self.handed_back else None
+
+    @property
+    def handed_back(self) -> bool:
+        return self._requested and self.terminal.keyboard.request is None
 
     def is_quiet(self) -> Why | None:
         quiet = super().is_quiet()

@@ -31,8 +31,7 @@ class Log(ReadableLog):
         self, folder: Path, limit: int, checkpoint: Callable[[], tuple[int, int, bytes]]
     ) -> None:
         super().__init__(folder)
-        self._limit = limit
-        self._segment_bytes = min(SEGMENT_BYTES, limit // 8)
+        self.limit = limit
         self._checkpoint = checkpoint
         self._deleted = False
         self._retry_at = 0.0
@@ -58,7 +57,7 @@ class Log(ReadableLog):
         else:
             self._tail = (end, (tail + data)[-FULL_DISK_TAIL_BYTES:])
             self._mark_end()
-        while self.size > self._limit and len(self._segments) > 1:
+        while self.size > self.limit and len(self._segments) > 1:
             self.drop_oldest()
 
     def hide(self, offset: int) -> None:
@@ -138,13 +137,13 @@ class Log(ReadableLog):
 
     def _is_full(self, segment: Segment) -> bool:
         # However large its checkpoint is, most of a segment's share goes to output.
-        written = segment.end - segment.start
-        if segment.size < self._segment_bytes or written < self._segment_bytes // 2:
+        written, share = segment.end - segment.start, min(SEGMENT_BYTES, self.limit // 8)
+        if segment.size < share or written < share // 2:
             return False
         # A checkpoint cannot hold half a sequence or character, so wait a little for its end.
         tail = self._tail[1]
         unfinished = unfinished_character(tail) or unfinished_sequence(tail)
-        return not unfinished or written > self._segment_bytes * 5 // 4
+        return not unfinished or written > share * 5 // 4
 
     def _begin_segment(self, cols: int, rows: int, snapshot: bytes) -> Segment | None:
         with suppress(OSError):

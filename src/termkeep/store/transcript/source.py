@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from termkeep.api.errors import NotFound
 from termkeep.core.ranges import Range, first_bytes, joined, last_bytes, length, within
 from termkeep.core.text import RawText, Renderer, unfinished_sequence
 from termkeep.store.log import ReadableLog
@@ -25,6 +26,14 @@ class Excerpt:
     more: bool = False
 
 
+def overtaken(offset: int) -> NotFound:
+    return NotFound(
+        f"The output from offset {offset} was deleted while it was being read, so this is only "
+        "a part of it.",
+        "Export again, to a file or a faster reader, or raise max_output in config.toml.",
+    )
+
+
 def utf8_size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
@@ -38,6 +47,7 @@ class Source:
     floor: int = 0  # no context comes from before this offset
     final_at: int | None = None  # no more output will follow this offset
     redraws: bool = True  # whether lines of the context can be redrawn, and so given again
+    whole: bool = False  # a stream fails if retention overtakes it, rather than skip
 
     def pieces(self, ranges: list[Range]) -> list[Range]:
         """The parts of the ranges that have text. Each is rendered apart from the others."""
@@ -68,12 +78,18 @@ class Source:
         for start, stop in pieces:
             renderer = RawText(self.context(start)) if self.raw else self.renderer(start)
             while start + block < stop:
-                renderer.feed(self.log.read(start, start + block))
+                renderer.feed(self._read(start, start + block))
                 yield renderer.drain()
                 start, block = start + block, min(2 * block, _MAX_BLOCK_BYTES)
-            renderer.feed(self.log.read(start, stop))
+            renderer.feed(self._read(start, stop))
             ends_hidden = not self.raw and self.log.spans.is_hidden(stop)
             yield renderer.finish(stop == self.final_at or ends_hidden)
+
+    def _read(self, start: int, stop: int) -> bytes:
+        data = self.log.read(start, stop)
+        if self.whole and len(data) < stop - start:
+            raise overtaken(start)
+        return data
 
     def text_within(self, pieces: list[Range], max_bytes: int) -> str | None:
         """The text of the pieces, unless it is larger than `max_bytes`."""
