@@ -78,7 +78,10 @@ def _mend_lost_marks(terminal: Terminal, lost_output: bool) -> None:
         terminal.changed()
 
     terminal.recovering = True
-    asyncio.get_running_loop().call_later(_SETTLE_TIME, settle)
+    # Silence under earlier daemons counts too, or a series of crashes would never get this far.
+    silent = min(terminal.quiet, time.time() - command.started) if command else 0
+    counts = shell.phase == "submitted" and not lost_output
+    asyncio.get_running_loop().call_later(_SETTLE_TIME - (silent if counts else 0), settle)
 
 
 def _reads_itself(terminal: Terminal) -> bool:
