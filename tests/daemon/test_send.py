@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from support.harness import wait_gone
 from support.programs import need
 
 from termkeep.api.errors import Exited
@@ -250,7 +251,9 @@ def test_a_late_password_is_refused_though_its_command_goes_on(tk):
     os.mkfifo("go")
     ask = "sh -c 'echo $$ > pid; stty -echo; printf Password:; read x'"
     assert tk.run("main", f"{ask}; stty echo; echo gave up; cat go").input.kind == "password"
-    psutil.Process(int((tk.project / "pid").read_text())).kill()
+    asker = psutil.Process(int((tk.project / "pid").read_text()))
+    asker.kill()
+    assert wait_gone([asker])  # until then it is seen at its prompt
     tk.another("other").wait(["main"], until="gave up")
     assert "gave up" in tk.read("main", since=0).output
     with pytest.raises(Exited, match="password prompt"):

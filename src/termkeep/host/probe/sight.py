@@ -10,7 +10,7 @@ from dataclasses import replace
 from termkeep.host.interface import Asking, Modes, Process, Scene
 from termkeep.host.probe.abilities import sees_blocked_reads, someone_reads
 from termkeep.host.probe.cues import Cue, cue_of, kind_of
-from termkeep.host.probe.guess import STRONG, WEAK, guess
+from termkeep.host.probe.guess import FAIR, STRONG, WEAK, guess
 from termkeep.host.probe.job import LIMIT, Job, find_job, foreground_of, process_of, terminal_of
 from termkeep.host.probe.relays import is_relay, is_wrapper
 from termkeep.host.probe.threads import Activity, Reading, look_at
@@ -152,7 +152,9 @@ class _Sight:
             raise LookupError(relay)
         child, path = _inner_terminal(self._job.children[relay], os.fstat(self._slave).st_rdev)
         # Until the relay has passed the prompt on, the scene is behind the program.
-        if self._scene.quiet < SETTLE or self._states[relay, relay] is Activity.WORKING:
+        # On a busy machine the kernel can be slow to wake it, so an empty line needs longer.
+        needed = SETTLE if self._scene.prompt else FAIR
+        if self._scene.quiet < needed or self._states[relay, relay] is Activity.WORKING:
             return None
         scene = replace(self._scene, remote=False)
         return look(path, child, lambda: foreground_of(child), scene, self._depth + 1)
