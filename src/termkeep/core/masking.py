@@ -43,6 +43,9 @@ class Secrets:
         masked = self.mask(data)
         return text if masked == data else masked.decode(errors="replace")
 
+    def occur_in(self, text: str) -> bool:
+        return self.mask_text(text) != text
+
     def occurrences(self, data: bytes, start: int) -> list[tuple[int, int]]:
         """The start and stop of every secret that stops after `start`, overlapping ones too."""
         found = []

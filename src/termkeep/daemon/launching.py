@@ -46,7 +46,7 @@ async def plan(call: Call, program: Program, extra_env: dict[str, str]) -> Plan:
 
 
 def _check_no_secret(call: Call, command: str) -> None:
-    if call.registry.vault.secrets.mask_text(command) != command:
+    if call.registry.vault.secrets.occur_in(command):
         raise InvalidArgs(
             "The command holds a secret, and a shell takes one so long only from a file.",
             "Pass the secret in `env` as secret:NAME, or use `run`.",

@@ -78,10 +78,11 @@ def _mend_lost_marks(terminal: Terminal, lost_output: bool) -> None:
         terminal.changed()
 
     terminal.recovering = True
-    # Silence under earlier daemons counts too, or a series of crashes would never get this far.
-    silent = min(terminal.quiet, time.time() - command.started) if command else 0
-    counts = shell.phase == "submitted" and not lost_output
-    asyncio.get_running_loop().call_later(_SETTLE_TIME - (silent if counts else 0), settle)
+    delay = _SETTLE_TIME
+    if shell.phase == "submitted" and command and not lost_output:
+        # Silence under earlier daemons counts too, or a series of crashes would never get this far.
+        delay -= min(terminal.quiet, time.time() - command.started)
+    asyncio.get_running_loop().call_later(delay, settle)
 
 
 def _reads_itself(terminal: Terminal) -> bool:

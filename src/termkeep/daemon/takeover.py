@@ -29,11 +29,8 @@ def take(registry: Registry, terminal: Terminal, viewer: object) -> None:
 
 def release(registry: Registry, terminal: Terminal, viewer: object) -> None:
     """The person handed it back or left, which also answers a request."""
-    keyboard = terminal.keyboard
-    if keyboard.holder is viewer:
-        if keyboard.agents_size:
-            fit(terminal, *keyboard.agents_size)
-        keyboard.reset()
+    if terminal.keyboard.holder is viewer:
+        terminal.return_keyboard()
         _changed(registry, terminal)
 
 
@@ -44,11 +41,6 @@ def release_later(
     if terminal.keyboard.holder is viewer:
         seconds = _LONG_GRACE if patient or terminal.keyboard.request else _SHORT_GRACE
         asyncio.get_running_loop().call_later(seconds, release, registry, terminal, viewer)
-
-
-def fit(terminal: Terminal, cols: int, rows: int) -> None:
-    if (cols, rows) != (terminal.record.cols, terminal.record.rows):
-        terminal.resize(cols, rows)
 
 
 def account(terminal: Terminal, reader: Reader) -> str:

@@ -162,6 +162,10 @@ class Terminal:
             self._answer(report)
         self.changed()
 
+    def fit(self, cols: int, rows: int) -> None:
+        if (cols, rows) != (self.record.cols, self.record.rows):
+            self.resize(cols, rows)
+
     def drain(self, seconds: float = _DRAIN_TIME) -> None:
         """Take the output that is waiting in the PTY."""
         enough, deadline = self.log.end + _PTY_BYTES, time.monotonic() + seconds
@@ -178,8 +182,12 @@ class Terminal:
         self.record.exited, self.record.exit_code = time.time(), exit_code
         self.payload = b""
         self.stack.close(exit_code, self.log.end)
+        self.return_keyboard()
+
+    def return_keyboard(self) -> None:
+        """To the agents, at the size that they had."""
         if self.keyboard.agents_size:
-            self.resize(*self.keyboard.agents_size)
+            self.fit(*self.keyboard.agents_size)
         self.keyboard.reset()
 
     def changed(self) -> None:

@@ -107,7 +107,7 @@ class Viewer(ABC):
     def take(self) -> None:
         takeover.take(self._registry, self.terminal, self)
         if self.holding and self.size:
-            takeover.fit(self.terminal, *self.size)
+            self.terminal.fit(*self.size)
 
     async def send_output(self, data: bytes) -> None:
         if data:

@@ -30,9 +30,14 @@ def _literal(text: str) -> str:
     return f"[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{_base64(text)}'))"
 
 
+def _evaluate(expression: str) -> str:
+    """Code that runs, at top level, the text that an expression gives."""
+    return f". ([scriptblock]::Create({expression}))"
+
+
 def _source(path: Path) -> str:
     """Code that runs a file's text, which no execution policy forbids."""
-    return f". ([scriptblock]::Create([IO.File]::ReadAllText({_literal(str(path))})))"
+    return _evaluate(f"[IO.File]::ReadAllText({_literal(str(path))})")
 
 
 class Pwsh(Dialect):
@@ -59,7 +64,7 @@ class Pwsh(Dialect):
     def one_shot(cls, path: str, command: str, folder: Path) -> list[str]:
         code = f"{command}\n\n{_PASS_ON_CODE}"
         if not cls.needs_file(command):
-            return [path, "-Command", f"{_UTF8}. ([scriptblock]::Create({_literal(code)}))"]
+            return [path, "-Command", _UTF8 + _evaluate(_literal(code))]
         script = folder / "command"
         script.write_bytes(to_bytes(code))
         return [path, "-Command", _UTF8 + _source(script)]

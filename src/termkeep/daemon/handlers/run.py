@@ -152,7 +152,7 @@ async def _submit(
     submission = Submission(number, run.command, cwd, env, place(terminal), not shell.disturbed)
     dialect = DIALECTS[shell.dialect or ""]
     # Inner shells share no folder with us, and neither variables nor secrets may touch the disk.
-    by_file = shell.by_file and not env and vault.secrets.mask_text(run.command) == run.command
+    by_file = shell.by_file and not env and not vault.secrets.occur_in(run.command)
     try:
         delivery = dialect.submit(submission, terminal.shell_folder if by_file else None)
     except OSError:  # a full disk

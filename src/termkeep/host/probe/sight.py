@@ -1,13 +1,13 @@
 """One look at a Linux terminal: who reads it, and whether that is a question or a relay."""
 
 import os
-import select
 import sys
 import termios
 from collections.abc import Callable
 from dataclasses import replace
 
 from termkeep.host.interface import Asking, Modes, Process, Scene
+from termkeep.host.posix.writer import has_unread
 from termkeep.host.probe.abilities import sees_blocked_reads, someone_reads
 from termkeep.host.probe.cues import Cue, cue_of, kind_of
 from termkeep.host.probe.guess import FAIR, STRONG, WEAK, guess
@@ -32,9 +32,7 @@ def look(
     try:
         # The order keeps out stale states. Polling makes the kernel deliver what was typed; if
         # none is then unread, a thread that is seen blocked afterwards has already had it.
-        poll = select.poll()
-        poll.register(slave, select.POLLIN)
-        if poll.poll(0) or (group := foreground()) <= 0:
+        if has_unread(slave) or (group := foreground()) <= 0:
             return None
         job = find_job(group, root)
         states = {thread: look_at(*thread, path) for thread in job.threads}
