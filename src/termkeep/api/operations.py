@@ -1,6 +1,6 @@
 """The terminal operations, which every interface offers.
 
-A docstring's first paragraph goes to models, inside a budget of 8 KB for the whole tool list. The
+A docstring's first paragraph goes to models, who pay for it in every conversation. The
 rest is for `--help` and the reference.
 """
 
@@ -55,12 +55,13 @@ class WithConditions(WithOutput):
 
 
 class Run(WithConditions):
-    """Run a command in a persistent shell, made on first use; cd and variables persist. Returns
-    the exact output and exit code as soon as it ends or asks for input. After ssh, sudo -i or
-    docker exec, later commands run in that inner shell. cwd and env are for this command only.
+    """Run a command in a persistent shell. Returns output and exit code once it ends or asks for
+    input. After ssh, sudo -i or docker exec, later commands run inside. cwd and env last one
+    command.
 
-    Calls on one terminal queue in order of arrival. When this call makes the terminal, `cwd` and
-    `env` become the shell's own. On the command line, a command of `-` is read from stdin.
+    The shell is made on first use, and `cd` and variables persist in it. Calls on one terminal
+    queue in order of arrival. When this call makes the terminal, `cwd` and `env` become the shell's
+    own. On the command line, a command of `-` is read from stdin.
     """
 
     terminal: str = param(TERMINAL, kw_only=False)
@@ -75,11 +76,11 @@ class Run(WithConditions):
 
 
 class Exec(WithOutput):
-    """Run one command in a fresh terminal of its own, for parallel or isolated jobs. stdin is
-    passed exactly, then EOF. kill_after (seconds) ends its whole process tree. tty=false gives
-    raw stdout and stderr apart. machine names a remote.
+    """Run a parallel or isolated job in a fresh terminal. kill_after: seconds. tty=false: raw
+    stdout and stderr apart. machine: a remote's name.
 
-    The reply names the terminal, and its output stays readable.
+    `stdin` is passed exactly, then the end of input. The reply names the terminal, and its output
+    stays readable.
     """
 
     command: str = param("A line for the user's shell.", kw_only=False)
@@ -107,9 +108,9 @@ class Exec(WithOutput):
 
 
 class Start(WithConditions):
-    """Start a server, watcher, REPL or shell in a named terminal. command is a shell line, or with
-    args a program; none gives a shell. Returns at its first prompt, port, exit or pause in output.
-    replace restarts a live terminal (the same command if none is given).
+    """Start a server, watcher, REPL or, with no command, a shell. Returns at its first prompt,
+    port, exit or pause. With args, command is a program. replace restarts, by default the same
+    command.
 
     On the command line, the program and its arguments follow `--`.
     """
@@ -132,13 +133,12 @@ class Start(WithConditions):
 
 
 class Send(WithConditions):
-    """Type into a running program (prompt, REPL, debugger, editor) and get its reaction once it
-    wants more input. Types text or a stored secret, then keys (Enter, Esc, Tab, Up, C-c, M-x, F1,
-    text:abc), repeat times. Enter follows unless keys or mouse are given. mouse: "click 3,10"
-    (row,col), "click text:OK", "drag 3,1 3,9", "scroll-down".
+    """Type into a running program and get its reaction. text or a stored secret goes first, then
+    keys (Enter, Esc, Up, C-c, M-x, text:abc). Enter follows unless keys or mouse are given. mouse:
+    click ROW,COL; click text:OK; drag 3,1 3,9; scroll-down.
 
-    If the program that this reader last saw has ended since, nothing is typed and the call fails
-    once with `exited`.
+    It returns once the program wants more input. If the program that this reader last saw has ended
+    since, nothing is typed and the call fails once with `exited`.
     """
 
     terminal: str = param(TERMINAL, kw_only=False)
@@ -168,12 +168,12 @@ class Send(WithConditions):
 
 
 class Wait(WithConditions):
-    """Wait instead of polling: returns unread output when the command ends, asks for input or
-    meets a condition (settle, for a watcher's next run or a reload). With several terminals, or
-    none for all, answers for the first with news and names the others that have some.
+    """Wait, instead of polling, until the command ends, asks or meets a condition. Returns unread
+    output. Of several terminals (default: all), the first with news answers.
 
     On one terminal it returns at once if that is already ready or exited, or asks something that
-    this reader has not been told of. On several, each event is reported once to each reader.
+    this reader has not been told of. On several, it names the others that have news, and each event
+    is reported once to each reader.
     """
 
     terminals: list[str] | None = param(
@@ -185,11 +185,11 @@ class Wait(WithConditions):
 
 
 class Read(WithOutput):
-    """Get output that you have not had yet; with timeout, waits for some. Or look back: since (an
-    offset; pages omit nothing), tail (last lines), grep (regex, with context lines), command (its
-    number, -1 the latest).
+    """Get unread output. timeout waits for some. Or look back: since (offset), tail (lines), grep
+    (regex, with context lines), command (number; -1 is the latest).
 
-    Only a plain read moves the unread position. `command` narrows `since`, `tail` and `grep`.
+    Pages from `since` omit nothing. Only a plain read moves the unread position. `command` narrows
+    `since`, `tail` and `grep`.
     """
 
     terminal: str = param(TERMINAL, kw_only=False)
@@ -210,9 +210,7 @@ class Read(WithOutput):
 
 
 class Screen(Operation["ScreenReply"]):
-    """See the screen as a person would, with the cursor and what is highlighted. png gives an
-    image, within width and height pixels.
-    """
+    """See the whole screen, cursor and highlights. width and height bound a png."""
 
     terminal: str = param(TERMINAL, kw_only=False)
     format: str = param("How to draw it.", default="text", choices=("text", "ansi", "html", "png"))
@@ -225,8 +223,8 @@ class Screen(Operation["ScreenReply"]):
 
 
 class Interrupt(Operation["Reply"]):
-    """Ctrl-C the running command, then TERM and KILL if it ignores that. The shell or REPL lives.
-    With signal (e.g. HUP), sends just that.
+    """Ctrl-C the running command, then TERM and KILL if need be; the shell or REPL lives. Or send
+    just a signal.
 
     Through ssh and other relays only Ctrl-C is sent.
     """
@@ -246,8 +244,8 @@ class Resize(Operation["Reply"]):
 
 
 class List(Operation["Terminals"]):
-    """List this workspace's terminals (all: every workspace's), with state and ports. They outlive
-    you, so look before starting a server again.
+    """List terminals with state, ports, question and last error. They outlive you: look before
+    starting a server. all: every workspace's.
     """
 
     all: bool = param("Every workspace's terminals.", default=False)
@@ -256,7 +254,10 @@ class List(Operation["Terminals"]):
 
 
 class History(Operation["Commands"]):
-    """List a terminal's commands, with who ran them and their exit codes."""
+    """List a terminal's commands and exit codes.
+
+    Each comes with who ran it.
+    """
 
     terminal: str = param(TERMINAL, kw_only=False)
     grep: str | None = param("Only commands that match this regular expression.", default=None)
@@ -265,8 +266,8 @@ class History(Operation["Commands"]):
 
 
 class Stop(Operation["Stopped"]):
-    """End terminals and every process that they started. Name them, or select all or exited.
-    Output stays readable unless remove.
+    """End terminals and all their processes. Name them, or pick all or exited. remove deletes their
+    output.
 
     Processes get HUP and TERM, two seconds, then KILL. `all` spares, and names, terminals that
     another connected client made. A detached server in use by others, such as tmux, is spared too.
@@ -283,8 +284,8 @@ class Stop(Operation["Stopped"]):
 
 
 class Handoff(Operation["Reply"]):
-    """Ask the person to take the keyboard, for a password, login or decision. Returns what
-    happened once they hand it back. Never ask for a password in chat.
+    """Have the person type a password, login or decision. Returns when they are done. Never ask for
+    a password in chat.
 
     After a timeout the request stands, and `wait` ends on the hand-back.
     """

@@ -13,14 +13,14 @@ SERVER = {"name": "termkeep", "version": __version__}
 
 # Each is said once, in terminal_run.
 _EXPLAINED = {
-    "terminal": "Name; default: your own shell",
-    "timeout": "Seconds (default 30; minutes are fine). Kills nothing: go on with terminal_wait",
+    "terminal": "Default: your own shell",
+    "timeout": "Seconds; default 30, minutes are fine. Kills nothing",
     "until": "Return when new output matches this regex",
     "port": "Return when this port listens; 0 = any",
-    "quiet": "Return after this many seconds of silence",
-    "settle": "Like quiet, but only after new output",
+    "quiet": "Return after N silent seconds",
+    "settle": "Like quiet, but after new output (a re-run, a chat's answer)",
     "until_done": "Do not return at prompts",
-    "max_bytes": "Default 8000; terminal_read has the rest",
+    "max_bytes": "Default 8000",
 }
 # Unless its entry says otherwise, Claude Code hides the other tools behind a search.
 _ALWAYS_LOADED = ("run", "start", "send", "wait", "read")
@@ -34,7 +34,7 @@ def tool(operation: type[Operation[Any]]) -> Json:
         schema["properties"].pop("output", None)  # a file to write
     described = {"name": PREFIX + operation.name, "description": operation.summary()}
     if "until" in operation.params and operation.name != "run":
-        described["description"] += " Conditions: see terminal_run."
+        described["description"] += " See terminal_run."
     hints = {"annotations": {"readOnlyHint": True}} if operation.read_only else {}
     for name in _EXPLAINED.keys() & schema["properties"] if operation.name == "run" else ():
         schema["properties"][name]["description"] = _EXPLAINED[name]
