@@ -42,6 +42,26 @@ def test_padding_and_bare_borders_are_left_out():
     assert changed_rows(after, after) == "[no row has changed]"
 
 
+def first_sight(screen):
+    reply = {"terminal": "t", "id": "t1", "pid": 1, "command": 1, "highlights": []}
+    SeenScreens().shorten("run", {}, reply := reply | {"screen": screen})
+    return reply["screen"]
+
+
+def test_a_first_screen_loses_its_frames_and_keeps_trees_indents_and_bars():
+    framed = [f"▊ {text:70}▎" for text in ("def f():", "    pass", "", "│   └── leaf", "███░░")]
+    screen = "\n".join(["Title".center(72), "▊" + "▔" * 71 + "▎", *framed, "", "│   ├── twig"])
+    assert first_sight(screen).split("\n")[1:] == [
+        *("0: Title", "2: def f():", "3:     pass", "5: │   └── leaf", "6: ███░░"),
+        "8: │   ├── twig",
+    ]
+
+
+def test_a_first_screen_that_is_mostly_text_is_exact():
+    screen = "".join(f"name{n}     = 'the value of number {n}'\n" for n in range(40))
+    assert first_sight(screen) == screen
+
+
 MENU = "dialog --menu Fruit 30 100 20 " + " ".join(f"t{n} 'Fruit number {n}'" for n in range(40))
 
 
@@ -56,7 +76,8 @@ def test_one_key_in_a_menu_is_a_short_reply(tk, presses):
                 reply = (await call.result("send", keys=["Down"])).content[0].text
             assert f"Fruit number {presses}" in reply and len(reply.encode()) < 400
             _, screen = await call("screen")
-            assert len(whole) > 2000 and screen.count("Fruit number") >= 20
+            assert len(screen) > 2000 and screen.count("Fruit number") >= 20
+            assert whole.count("Fruit number") >= 20 and len(whole) < len(screen) / 2
 
     anyio.run(main)
 

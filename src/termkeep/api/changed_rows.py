@@ -1,21 +1,21 @@
-"""Telling a model only what has changed on a full-screen program's screen."""
+"""Telling a model only what is new on a full-screen program's screen."""
 
 import re
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from termkeep.api.present import Json
 
 _MAX_SCREENS = 64
-_LEAST_SAVING = 200  # characters; a screen that is hardly longer is easier to read whole
+# A screen that is hardly longer than its numbered rows is easier to read as it is.
+_LEAST_SAVING, _LEAST_SAVED_SHARE = 200, 1 / 3  # in bytes, and of the screen
 _LEAST_MOVED_ROWS = 4
 _KNOWN_HIGHLIGHT = 24  # characters
 _MAX_INDENT = 32  # any more is padding
-_BORDER = "\u2500-\u257f"
-_EDGES = re.compile(rf"^\s*[{_BORDER}][\s{_BORDER}]*|^\s{{{_MAX_INDENT},}}")
+# Box drawing, and the blocks that serve as edges. Full and shaded ones are bars, so content.
+_BORDER = "".join(map(chr, range(0x2500, 0x2580))) + "▀▁▄▊▌▎▏▐▔▕"
 _RULE = re.compile(rf"([{_BORDER}])\1{{2,}}")
-_PADDING = re.compile(r"(?<=\S) {3,}")
-_BORDER_CHARACTERS = " " + "".join(map(chr, range(0x2500, 0x2580)))
+_PADDING = re.compile(rf"(?:^|(?<=[{_BORDER}] )) {{{_MAX_INDENT},}}|(?<=[^ {_BORDER}]  ) +")
 
 
 class _Seen(NamedTuple):
@@ -31,7 +31,7 @@ class SeenScreens:
         self._seen: dict[str, _Seen] = {}
 
     def shorten(self, name: str, arguments: Json, reply: Json) -> None:
-        """Puts the changed rows in place of the screen in the reply to an operation, if it can."""
+        """Puts numbered rows in place of the screen in the reply to an operation, if it can."""
         if name == "screen":
             before = self._seen.pop(reply["terminal"], None)
             is_plain = arguments.get("format") in (None, "text") and not arguments.get("scrollback")
@@ -43,11 +43,11 @@ class SeenScreens:
                 return
             program = reply["id"], reply["pid"], reply["command"]
             self._note(reply, program, screen)
-            if before and name not in ("run", "start") and before.program in (program, None):
-                changes = changed_rows(before.rows, screen.split("\n"))
-                if len(changes) <= min(len(screen) // 2, len(screen) - _LEAST_SAVING):
-                    reply["screen"] = changes
-                    reply["highlights"] = [_brief(one, before) for one in reply["highlights"]]
+            if before and (name in ("run", "start") or before.program not in (program, None)):
+                before = None
+            reply["screen"] = _shortest(screen, before)
+            known = before.highlights if before else []
+            reply["highlights"] = [_brief(one, one in known) for one in reply["highlights"]]
 
     def forget(self) -> None:
         """For when a reply may not have reached the model."""
@@ -59,10 +59,24 @@ class SeenScreens:
             del self._seen[next(iter(self._seen))]
 
 
-def _brief(highlight: Json, before: _Seen) -> Json:
+def _shortest(screen: str, before: _Seen | None) -> str:
+    rows, whole = screen.split("\n"), _size(screen)
+    forms = [changed_rows(before.rows, rows)] if before else []
+    forms.append(
+        "\n".join(["[all rows with text, less borders and padding]", *_numbered([], rows)])
+    )
+    form = min(forms, key=_size)
+    return form if whole - _size(form) >= max(_LEAST_SAVING, whole * _LEAST_SAVED_SHARE) else screen
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _brief(highlight: Json, is_known: bool) -> Json:
     """One that stays as it was, such as a title bar or a footer, is known by how it starts."""
-    text = _compact(highlight["text"])
-    if highlight in before.highlights and len(text) > _KNOWN_HIGHLIGHT:
+    text = _PADDING.sub("", highlight["text"])
+    if is_known and len(text) > _KNOWN_HIGHLIGHT:
         text = text[: _KNOWN_HIGHLIGHT - 1] + "…"
     return highlight | {"text": text}
 
@@ -77,17 +91,22 @@ def changed_rows(before: list[str], after: list[str]) -> str:
         before[first:stop] = before[first + by : stop + by]
         direction = "up" if by > 0 else "down"
         heading = f"rows {first + by}-{stop + by - 1} moved {direction} {abs(by)}; {heading}"
+    lines = _numbered(before, after)
+    return "\n".join([f"[{heading}]", *lines]) if lines or scroll else "[no row has changed]"
+
+
+def _numbered(before: list[str], after: list[str]) -> list[str]:
     # A row that only ever held borders is no news.
     texts = [
         _compact(new) if new != old and (_compact(new) or _compact(old)) else None
-        for old, new in zip(before, after, strict=True)
+        for old, new in zip_longest(before, after, fillvalue="")
     ]
     lines, row = [], 0
     for text, run in groupby(texts):
         first, row = row, row + len(list(run))
         if text is not None:
             lines.append(f"{first}{f'-{row - 1}' * (row - first > 1)}: {text}".rstrip())
-    return "\n".join([f"[{heading}]", *lines]) if lines or scroll else "[no row has changed]"
+    return lines
 
 
 def _scroll(before: list[str], after: list[str]) -> tuple[int, int, int] | None:
@@ -104,6 +123,11 @@ def _scroll(before: list[str], after: list[str]) -> tuple[int, int, int] | None:
 
 
 def _compact(row: str) -> str:
-    """Without the borders around it and its padding. An indent stays, as code needs it."""
-    inner = _EDGES.sub("", row.rstrip(_BORDER_CHARACTERS))
-    return _PADDING.sub("  ", _RULE.sub(r"\1", inner))
+    """Without the frames around it and its padding. An indent stays, as code needs it."""
+    row = _RULE.sub(r"\1", row)
+    inner = row.rstrip(_BORDER + " ")
+    # A frame has a right side too. What has none is content, such as the branches of a tree.
+    for _ in row[len(inner) :].replace(" ", ""):
+        if (rest := inner.lstrip()) and rest[0] in _BORDER:
+            inner = rest[1:].removeprefix(" ")
+    return _PADDING.sub("", inner)
