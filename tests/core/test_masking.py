@@ -134,3 +134,35 @@ def test_any_split_gives_the_same_output_and_no_secret(values, data):
         result = masked(pieces, secrets, flush_each)
         assert result.count(b"\x1b]133;D;tk=0123abcd;status=0;cwd=") == output.count(b"\x1b")
         assert not any(value in result.replace(b"0123abcd", b"") for value in values)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(st.data())
+def test_nothing_of_a_secret_follows_a_gap(data):
+    secret = b"ZYXWVUTSRQPON"
+    gaps = st.sampled_from([b"", b"", b"\r\n", b"\x1b[01;31m", b"\x1b[m\x1b[K", b"\x1b(B"])
+    printed = b"".join(bytes([byte]) + data.draw(gaps) for byte in secret) + b"> after"
+    rest = printed[data.draw(st.integers(1, printed.index(b"N"))) :]
+    masker, secrets, result = Masker(midway=True), Secrets([secret]), b""
+    for piece in split(rest, data.draw(st.lists(st.integers(0, len(rest))))):
+        result += masker.feed(piece, secrets)
+    assert set(result).isdisjoint(secret) and result.endswith(b"> after")
+
+
+@pytest.mark.parametrize(
+    ("logged", "after_gap", "data", "expected"),
+    [
+        (b"", True, b"ter2 ter2", b"**** ter2"),
+        (b"**", True, b"r2.", b"**."),
+        (b"", True, b"other hunter2", b"other " + MASK),
+        (b"", True, b"hunter2", MASK),
+        (b"", True, MARK, MARK),
+        (b"$ ", True, b"ter2", b"ter2"),
+        (b"", False, b"ter2", b"ter2"),
+        (MASK, False, b"ter2", b"****"),
+    ],
+)
+def test_the_next_daemon_hides_only_what_may_be_a_secrets_rest(logged, after_gap, data, expected):
+    masker = Masker()
+    masker.resume(logged, HUNTER, after_gap)
+    assert masker.feed(data, HUNTER) == expected

@@ -133,11 +133,23 @@ def test_a_saved_secret_outlives_the_keeper(tk, monkeypatch):
     store(tk, "--save")
     tk.cli("daemon", "stop")
     assert tk.cli("secret", "list").stdout == "db (saved)\n"
+    assert tk.exec("cat ~/ring.json").output == f'{{"db": "{MASK}"}}'
     reply = tk.exec('echo "${#KEY} $KEY"', env={"KEY": "secret:db"})
     assert reply.output == f"{len(VALUE)} {MASK}\n"
     assert_nowhere(tk, reply)
     assert tk.cli("secret", "remove", "db").returncode == 0
     assert not files_holding(tk.user, VALUE) and tk.cli("secret", "list").stdout == ""
+
+
+def test_nothing_runs_while_a_saved_secret_cannot_be_masked(tk, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    tk.home.mkdir(0o700)
+    (tk.home / "saved-secrets").write_text("db")
+    with pytest.raises(InvalidArgs, match=r"Nothing ran.*termkeep secret remove db"):
+        tk.run("main", "true")
+    assert tk.list().terminals == []
+    assert "has forgotten db" in tk.cli("secret", "remove", "db").stderr
+    assert tk.run("main", "true").exit_code == 0
 
 
 def test_a_secret_in_a_description_is_masked(tk):

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support.polling import eventually
 from support.programs import need
 
 SECRET = "Zq8xVw4Jk2Lm9Rt7"
@@ -46,6 +47,20 @@ def test_typed_key_by_key(tk, program):
         tk.send("main", keys=[f"text:{key}"], quiet=0.03, timeout=0.2)
     tk.send("main", keys=["Enter"])
     assert SECRET[3:7] not in tk.screen("main").text and shown(tk, SECRET) == set()
+
+
+@pytest.mark.parametrize("tty", [True, False])
+def test_a_crash_in_the_middle(tk, tty):
+    os.mkfifo("go")
+    tk.call("secret_set", secret="key", value=SECRET)
+    halves = "printf 'key: %s' ${K:0:8}; cat go; echo ${K:8} after"
+    id = tk.exec(halves, env={"K": "secret:key"}, tty=tty, timeout=0).id
+    eventually(lambda: "key:" in tk.read(id, since=0).output)
+    tk.kill_daemon()
+    tk.status()
+    Path("go").write_text("")
+    reply = tk.wait([id])
+    assert reply.output.endswith("* after\n") and shown(tk, SECRET) == set()
 
 
 def test_a_restart_in_the_middle(tk):

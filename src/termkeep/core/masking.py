@@ -35,6 +35,7 @@ _GAP = re.compile(rb"((?:[%s]|%s)++)" % (_BLANKS, _SEQUENCE.pattern))
 _ANY_GAP = rb"(?:[\x00\x08-\x0f ]|\x1b(?:\[[ -?]*[@-~]|[(-+][0-~]|[78=>]))*"
 _SHORT = 512  # bytes, for which a call to RE2 costs more than it saves
 _MAX_HEADS = 64  # more take RE2 too long to compile
+_REST_OF_COLOUR = re.compile(rb"\[?[\d;]*(?:[mK]|\Z)|\(?B|")
 _GOES_BACK = re.compile(rb"[\b]|\r[^\r\n]|\x1b\[\d*[DG]")
 
 
@@ -167,6 +168,19 @@ class Secrets:
         )
         return max(begun, key=len, default=b"")
 
+    def continued_in(self, data: bytes) -> tuple[int, bool]:
+        """For output whose past is not known: up to where it may be the rest of a secret, and
+        whether that may go on. It may begin inside one of the secret's colours."""
+        stop, goes_on, colour = 0, False, _REST_OF_COLOUR.match(data)
+        starts = {0, colour.end() if colour else 0}
+        for text in (one for start in starts for one in _readings(data[: self.reach], start)):
+            for form in self._words:
+                inside = text.plain in form[1:]
+                goes_on |= inside
+                if size := len(text.plain) if inside else _overlap(form[1:], text.plain):
+                    stop = max(stop, text.offset(size - 1) + 1)
+        return stop, goes_on and len(data) < self.reach
+
     def _may_be(self, form: bytes, printed: bytes) -> bool:
         """A short secret may be wrapped once, but `seq 6` does not print the secret 123456."""
         if len(form) >= _DISTINCTIVE:
@@ -180,6 +194,14 @@ def _agreement(form: bytes, text: bytes) -> int:
     return next((index for index, (one, other) in pairs if one != other), len(text))
 
 
+def _overlap(form: bytes, text: bytes) -> int:
+    """The length of the longest end of `form` with which `text` begins."""
+    at = form.find(text[0])
+    while at >= 0 and not text.startswith(form[at:]):
+        at = form.find(text[0], at + 1)
+    return len(form) - at if at >= 0 else 0
+
+
 def _is_redrawn(data: bytes, stop: int) -> bool:
     gap = _GAP.match(data, stop)
     return bool(gap and _GOES_BACK.search(data[stop : gap.end() + 1].partition(b"\n")[0]))
@@ -188,11 +210,12 @@ def _is_redrawn(data: bytes, stop: int) -> bool:
 class Masker:
     """Masks one terminal's output, wherever the reads split it and however slowly it comes.
 
-    Without `redraws`, no line editor writes it, and so only whole secrets are changed.
+    Without `redraws`, no line editor writes it, and so only whole secrets are changed. With
+    `midway`, what came before is lost, so the output may begin in the middle of a secret.
     """
 
-    def __init__(self, redraws: bool = True) -> None:
-        self._redraws = redraws
+    def __init__(self, redraws: bool = True, midway: bool = False) -> None:
+        self._redraws, self._midway = redraws, midway
         self._secrets = Secrets(())
         # Recent output, unmasked: what was released, kept to look back at, then what is held.
         self._recent = b""
@@ -205,21 +228,30 @@ class Masker:
     def holding(self) -> bool:
         return self._released < len(self._recent)
 
-    def resume(self, masked: bytes, secrets: Secrets) -> None:
-        """Go on from the end of what another masker has given up."""
-        self._secrets, self._recent = secrets, secrets.begun_in(masked)
+    def resume(self, masked: bytes, secrets: Secrets, after_gap: bool) -> None:
+        """Go on from the end of what another masker has given up, perhaps since output was lost."""
+        plain, begun = _Text(masked, 0, rendered=True).plain, secrets.begun_in(masked)
+        # Stars do not say how far into a secret they have got.
+        self._midway = (after_gap and not plain.strip(b"*")) or (plain.endswith(MASK) and not begun)
+        self._secrets, self._recent = secrets, begun
         self._released = self._shown = len(self._recent)
 
     def feed(self, data: bytes, secrets: Secrets) -> bytes:
         """The output so far, masked, less a tail that may turn out to be a secret."""
         if not secrets and not self._recent:
+            self._midway = False
             return data
-        self._secrets = secrets
-        self._forget()
-        self._recent += data
+        self._secrets, output = secrets, b""
+        if self._midway:
+            self._recent += data
+            stop, self._midway = secrets.continued_in(self._recent)
+            output = self._stars(0, stop)
+        else:
+            self._forget()
+            self._recent += data
         start = self._candidate
         self._candidate, self._shown = secrets.unfinished(self._recent, start)
-        output = self._release(start, self._candidate)
+        output += self._release(start, self._candidate)
         # The rest of a sequence that a read has split must not be taken for text.
         escape = self._recent.rfind(b"\x1b", max(self._candidate - 68, 0), self._candidate)
         sequence = _SEQUENCE.match(self._recent, escape) if escape >= 0 else None

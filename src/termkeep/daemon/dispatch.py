@@ -72,6 +72,8 @@ async def _handle_here(call: Call, operation: Operation[Any]) -> Any:
         call.visit.launches = call.caller.workspace, operation.terminal
     else:
         await _let_launches_finish(call, operation)
+    if isinstance(operation, Run | Exec | Start | Send):
+        await call.vault.load_saved()
     call.visit.acts = isinstance(operation, Run | Exec | Start | Send | Interrupt | StreamEnd)
     return await HANDLERS[type(operation)](call, operation)
 

@@ -156,6 +156,7 @@ FLUSH = 0.002  # Long enough for a reply to leave first, and too short for a cli
 FLUSH_RETRY = 1.0  # A full disk is tried again this often.
 RECOVERY = 1.1  # A shell acts on what the last daemon typed before its silence means anything.
 INSTALLATION_CHECK = 1.0  # With a client from another installation, ours is looked for this often.
+KEYRING = 20.0  # Time for a person to unlock it, before a call that needs it is refused.
 HOUSEKEEPING = 60.0  # Retention and the idle exit need no finer grain.
 LAST_WORK = 3.0  # An ending daemon gives work that must not stop halfway this long,
 LAST_REPLIES = 0.005  # then its replies this long to leave,

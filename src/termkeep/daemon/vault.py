@@ -5,19 +5,19 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from termkeep.api.errors import InvalidArgs, NotFound, TooLarge
 from termkeep.api.wire import to_bytes
 from termkeep.core.masking import MIN_SECRET_LENGTH, Secrets
+from termkeep.daemon import timing
+from termkeep.daemon.loading import load
 from termkeep.host.interface import Keeper
 
 PREFIX = "secret:"
 MAX_SECRET = 16 * 1024
 MAX_SECRETS = 256
 _MAX_REMEMBERED_ENV = 64 * 1024
-
-T = TypeVar("T")
 
 
 class Vault:
@@ -34,6 +34,8 @@ class Vault:
         self.envs: dict[str, dict[str, str]] = kept.get("envs", {})  # by terminal id
         self.slots: dict[str, Any] = kept.get("slots", {})  # for other parts of the daemon
         self.secrets = Secrets(map(to_bytes, self._values.values()))
+        self._unloaded = self.saved - self._values.keys()
+        self._loading = asyncio.Lock()
 
     @property
     def names(self) -> list[str]:
@@ -59,32 +61,54 @@ class Vault:
             )
         # A saved secret stays saved, or its old value would come back after a reboot.
         if save or name in self.saved:
-            import keyring
-
-            await _in_keyring(lambda: keyring.set_password(self._service, name, value))
+            await _in_keyring(
+                lambda keyring: keyring.set_password(self._service, name, value),
+                "Nothing was stored.",
+                "Unlock or install one. Without --save, a new name is held in memory only.",
+            )
             self._write_index(self.saved | {name})
         self._values[name] = value
+        self._unloaded.discard(name)
         self._keep_secrets()
 
     async def remove(self, name: str) -> None:
         if name not in self.names:
             raise self._unknown(name)
-        if name in self.saved:
-            import keyring
-
-            if await _in_keyring(lambda: keyring.get_password(self._service, name)):
-                await _in_keyring(lambda: keyring.delete_password(self._service, name))
-            self._write_index(self.saved - {name})
         self._values.pop(name, None)
+        self._unloaded.discard(name)
         self._keep_secrets()
+        if name in self.saved:
+            # First, since this is the way out for someone whose keyring has gone for good.
+            self._write_index(self.saved - {name})
+            await _in_keyring(
+                lambda keyring: (
+                    keyring.get_password(self._service, name)
+                    and keyring.delete_password(self._service, name)
+                ),
+                f"termkeep has forgotten {name}, but its entry stays there.",
+                f"Delete it from the service {self._service!r} with the keyring's own program.",
+            )
+
+    async def load_saved(self) -> None:
+        """Before any program can print one. Only what is in memory is masked."""
+        while self._unloaded:
+            async with self._loading:
+                if self._unloaded:
+                    await self._load(min(self._unloaded))
+
+    async def _load(self, name: str) -> None:
+        value = await _in_keyring(
+            lambda keyring: keyring.get_password(self._service, name),
+            f"Nothing ran, as the saved secret {name} could not be masked.",
+            f"The person unlocks it and calls again, or runs `termkeep secret remove {name}`.",
+        )
+        if value and name in self._unloaded:
+            self._values[name] = value
+            self._keep_secrets()
+        self._unloaded.discard(name)
 
     async def get(self, name: str) -> str:
-        if name not in self._values and name in self.saved:
-            import keyring
-
-            if value := await _in_keyring(lambda: keyring.get_password(self._service, name)):
-                self._values[name] = value
-                self._keep_secrets()
+        await self.load_saved()
         if name not in self._values:
             raise self._unknown(name)
         return self._values[name]
@@ -128,13 +152,10 @@ class Vault:
         )
 
 
-async def _in_keyring(action: Callable[[], T]) -> T:
-    from keyring.errors import KeyringError
-
+async def _in_keyring(action: Callable[[Any], Any], outcome: str, hint: str) -> Any:
     try:
-        return await asyncio.to_thread(action)
-    except KeyringError as error:
-        raise InvalidArgs(
-            f"The system keyring cannot be used: {error}",
-            "Unlock or install one, or leave out --save to hold the secret in memory.",
-        ) from None
+        async with asyncio.timeout(timing.KEYRING):
+            return await asyncio.to_thread(action, await load("keyring"))
+    except Exception as error:  # each backend has errors of its own
+        cause = str(error).rstrip(".") or "it does not answer"
+        raise InvalidArgs(f"The system keyring cannot be used: {cause}. {outcome}", hint) from None

@@ -64,7 +64,9 @@ class Intake:
         """The last daemon may have stopped in the middle of a secret."""
         if secrets := self._vault.secrets:
             end = self._log.end
-            self._masker.resume(self._log.read(end - _MASKED_TAIL, end), secrets)
+            gaps = self._log.gaps(end - _MASKED_TAIL, end)
+            masked = self._log.read(max(gaps, default=end - _MASKED_TAIL), end)
+            self._masker.resume(masked, secrets, after_gap=bool(gaps))
 
     def flush(self) -> None:
         """The output has ended."""

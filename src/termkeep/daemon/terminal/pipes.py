@@ -48,6 +48,7 @@ class Piping(NamedTuple):
     budget: int | None = None  # this much of each is kept for a reply
     streams: bool = False  # all is held for `take`; the command waits while a full piece is
     stdin: bool = False  # its input comes by a pipe too
+    midway: bool = False  # an earlier daemon has read from them
 
 
 class Pipes:
@@ -56,9 +57,9 @@ class Pipes:
     def __init__(
         self, folder: Path, piping: Piping, vault: Vault, show: Callable[[bytes], None]
     ) -> None:
-        budget, streams, stdin = self.piping = piping
+        budget, streams, stdin, midway = self.piping = piping
         self._vault, self._show = vault, show
-        self._maskers = {name: Masker(redraws=False) for name in pipes.OUTPUTS}
+        self._maskers = {name: Masker(redraws=False, midway=midway) for name in pipes.OUTPUTS}
         self._sources = {
             name: pipes.Source(str(folder), name, partial(self._hear, name))
             for name in pipes.OUTPUTS

@@ -64,7 +64,7 @@ def _resume(terminal: Terminal, pty: Pty | None, lost_output: bool) -> bool:
         log.note_gap()
         terminal.step(Gap(log.end))
     if piped:
-        terminal.open_pipes(Piping())
+        terminal.open_pipes(Piping(midway=True))
     if pty:
         terminal.intake.resume()
         terminal.adopt(pty)

@@ -58,4 +58,7 @@ def keeper_environment(home: str) -> dict[str, str]:
     }
     if env.get("TERMKEEP_HOME") or home != paths.home():
         env["TERMKEEP_HOME"] = home
+    # Some MCP clients strip this variable, and saved secrets cannot be had without it.
+    if sys.platform == "linux" and os.path.exists(bus := f"/run/user/{os.getuid()}/bus"):
+        env.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path={bus}")
     return env
