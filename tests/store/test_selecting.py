@@ -138,6 +138,25 @@ def test_a_buried_passage_is_whole_and_routine_is_left_out(logged, around):
     assert DIAGNOSTIC in transcript.excerpt(transcript.failure_passages(everything)[:1], 2000).text
 
 
+def test_an_errors_passage_ends_at_the_warnings_around_it(logged):
+    def warnings(numbers):
+        return "".join(f"a.c:{n}:7: warning: unused 'x'\n  {n} |   int x;\n" for n in numbers)
+
+    error = "a.c:900:3: error: no tax\n  900 |   return tax;\n"
+    text = select(logged(warnings(range(900)) + error + warnings(range(901, 1800)))).text
+    assert error in text and text.count("warning") <= 8
+
+
+def test_an_error_in_a_list_of_warnings_keeps_the_lists_heading(logged):
+    def report(name, *more):
+        warnings = [f"  {n}:1  warning  Unexpected console statement\n" for n in range(4)]
+        return "".join([f"/src/{name}.js\n", *warnings, *more, "\n"])
+
+    others = "".join(report(f"part{n}") for n in range(100))
+    failing = report("invoice", "  9:3  error  'tax' is not defined\n")
+    assert failing.rstrip() in select(logged(others + failing + others)).text
+
+
 def test_a_traceback_keeps_its_own_frames_and_message(logged):
     def library(count):
         frame = (

@@ -45,16 +45,24 @@ def routine(reading: Reading) -> list[float]:
         common or role in (Role.BLANK, Role.PASSED)
         for common, role in zip(reading.common, reading.roles, strict=True)
     ]
+    # Tests that passed are one list, whatever their titles.
+    patterns = [
+        role if role is Role.PASSED else pattern
+        for role, pattern in zip(reading.roles, reading.patterns, strict=True)
+    ]
+    earliest = {patterns[index]: index for index in reversed(range(len(patterns)))}
     kept = [1.0] * len(dull)
     for start, stop in _runs(dull):
         if dull[start]:
             # Each pattern is judged by how far it reaches, so a short list after a long one stays.
-            patterns = reading.patterns[start:stop]
-            last = {pattern: index for index, pattern in enumerate(patterns, start)}
+            # A gap hides where it began, so then it reaches back to where it was first seen.
+            has_gap = any(reading.after_gap[start:stop])
+            last = {patterns[index]: index for index in range(start, stop)}
             shares: dict[Hashable, float] = {}
-            for index, pattern in enumerate(patterns, start):
+            for index, pattern in enumerate(patterns[start:stop], start):
                 if pattern not in shares:
-                    shares[pattern] = _share(reading, index, last[pattern], _ROUTINE_BYTES)
+                    first = earliest[pattern] if has_gap else index
+                    shares[pattern] = _share(reading, first, last[pattern], _ROUTINE_BYTES)
                 if start + 2 <= index < stop - 2:
                     kept[index] = shares[pattern]
     return kept

@@ -7,7 +7,7 @@ from functools import cache
 from termkeep.core.selection.known import Known
 from termkeep.core.selection.lines import Line
 from termkeep.core.selection.shapes import shape, uncoloured, unprefixed
-from termkeep.core.selection.signs import Sign, signs_of
+from termkeep.core.selection.signs import ALARMS, Sign, signs_of
 from termkeep.core.selection.strength import Family, Measure, Suspect, strengths
 
 _COMMON = 8  # this many lines of one pattern are routine
@@ -20,6 +20,7 @@ class Role(IntEnum):
     DETAIL = auto()
     PROSE = auto()
     ROUTINE = auto()
+    USUAL_WARNING = auto()  # one of many, which heads a passage of its own
     PASSED = auto()
 
 
@@ -50,7 +51,7 @@ class Reading:
         frame, frame_indent = None, 0
         rows = zip(self.texts, self.signs, self.common, self.indents, strict=True)
         for text, signs, common, indent in rows:
-            role = _role(signs, common) if text else Role.BLANK
+            role = _role(signs, common, bool(indent)) if text else Role.BLANK
             if role in FRAMES:
                 frame, frame_indent = role, indent
             elif frame and indent > frame_indent:
@@ -79,11 +80,14 @@ class Reading:
 
 
 @cache
-def _role(signs: Sign, common: bool) -> Role:
+def _role(signs: Sign, common: bool, indented: bool) -> Role:
     if Sign.PASSED in signs:
         return Role.PASSED
     if Sign.FRAME in signs:
         return Role.LIBRARY_FRAME if Sign.LIBRARY in signs else Role.OWN_FRAME
     if Sign.DETAIL in signs:
         return Role.DETAIL
+    # Indented warnings are a list under one heading, such as a file's name, which its errors need.
+    if common and not indented and Sign.WARNING in signs and not signs & ALARMS:
+        return Role.USUAL_WARNING
     return Role.ROUTINE if common else Role.PROSE

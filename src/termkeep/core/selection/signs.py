@@ -26,6 +26,9 @@ class Sign(IntFlag):
     DETAIL = auto()  # part of a diff or of quoted source
 
 
+ALARMS = Sign.DIAGNOSIS | Sign.VERDICT | Sign.LEVEL
+
+
 def _any_of(characters: str) -> str:
     """A class of characters, for patterns that see UTF-8 as single bytes."""
     return f"(?:{'|'.join(characters)})"

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from termkeep.core.selection.shapes import Shape
-from termkeep.core.selection.signs import Sign
+from termkeep.core.selection.signs import ALARMS, Sign
 
 _WEIGHTS = {
     Sign.DIAGNOSIS: 0.8,
@@ -24,7 +24,6 @@ _WEIGHTS = {
     Sign.TALLY: 0.25,
     Sign.EXIT: 0.7,
 }
-_ALARMS = Sign.DIAGNOSIS | Sign.VERDICT | Sign.LEVEL
 _REPEAT_FADING = 0.3
 _KIN_FADING = 0.2
 _COMMON_FADING = 0.3
@@ -62,7 +61,7 @@ def evidence(signs: Sign) -> float:
     if Sign.FRAME in signs and Sign.DIAGNOSIS not in signs:
         return strength * 0.3
     if signs & (Sign.WARNING | Sign.CHATTER):
-        return strength * (0.7 if signs & _ALARMS else 0.45)
+        return strength * (0.7 if signs & ALARMS else 0.45)
     return strength
 
 
@@ -71,7 +70,7 @@ def concern(signs: Sign) -> float:
     """What takes the place of evidence in a run that succeeded."""
     if signs & (Sign.PASSED | Sign.NO_FAILURES) and Sign.WARNING not in signs:
         return 0.0
-    return 0.95 if signs & _ALARMS else 0.9 if Sign.WARNING in signs else 0.0
+    return 0.95 if signs & ALARMS else 0.9 if Sign.WARNING in signs else 0.0
 
 
 def recency(distance: int) -> float:

@@ -20,6 +20,7 @@ _DOWN = {
     Role.DETAIL: 0.97,
     Role.PROSE: 0.93,
     Role.ROUTINE: 0.7,
+    Role.USUAL_WARNING: 0.2,
     Role.PASSED: 0.2,
 }
 _UP = {
@@ -29,6 +30,7 @@ _UP = {
     Role.DETAIL: 0.9,
     Role.PROSE: 0.85,
     Role.ROUTINE: 0.7,
+    Role.USUAL_WARNING: 0.2,
     Role.PASSED: 0.2,
 }
 _INDENTED = 0.98  # the least, for a line below its seed and indented further
@@ -99,7 +101,7 @@ def _seeds(reading: Reading, measure: Measure) -> list[float]:
 def _flow(reading: Reading, seeds: list[float], routine: list[float]) -> list[float]:
     # A short list is part of a passage, however alike its items are.
     roles = [
-        Role.PROSE if role is Role.ROUTINE and kept == 1 else role
+        Role.PROSE if role in (Role.ROUTINE, Role.USUAL_WARNING) and kept == 1 else role
         for role, kept in zip(reading.roles, routine, strict=True)
     ]
     down, up = seeds[:], seeds[:]
