@@ -16,6 +16,7 @@ class Param:
     """One parameter. `name` and `type` come from the field that it is assigned to."""
 
     name: str
+    kind: type  # the type without its items: `list` for `list[str]`
     type: Any
 
     def __init__(
@@ -29,20 +30,11 @@ class Param:
     ) -> None:
         self.help = help
         self.default = default
+        self.required = default is REQUIRED
         self.positional = positional
         self.choices = choices
         self.bounds = bounds
         self.binary = binary  # it may hold NUL, which no command, path or variable can
-
-    @property
-    def required(self) -> bool:
-        return self.default is REQUIRED
-
-    @property
-    def kind(self) -> type:
-        """The type without its items: `list` for `list[str]`."""
-        kind: type = getattr(self.type, "__origin__", self.type)
-        return kind
 
 
 def param(
@@ -64,6 +56,7 @@ class Operation(Generic[R]):
 
     name: ClassVar[str]
     params: ClassVar[dict[str, Param]] = {}
+    _positional: ClassVar[list[str]] = []
     # Changes nothing but the caller's own unread position, so it is safe to send again.
     read_only: ClassVar[bool] = False
     examples: ClassVar[tuple[str, ...]] = ()
@@ -77,16 +70,19 @@ class Operation(Generic[R]):
             declared.name = name
             optional = isinstance(annotation, UnionType)
             declared.type = annotation.__args__[0] if optional else annotation
+            declared.kind = getattr(declared.type, "__origin__", declared.type)
+            setattr(cls, name, declared.default)
         cls.params = own | cls.params
+        cls._positional = [name for name, declared in cls.params.items() if declared.positional]
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        positional = [name for name, declared in self.params.items() if declared.positional]
+        positional = self._positional
         if len(values) > len(positional) or not named.keys().isdisjoint(positional[: len(values)]):
             raise TypeError(f"{self.name}() takes by position, and once: {', '.join(positional)}")
         # Unknown and missing names are left to the daemon, which validates for every interface.
         self.given = dict(zip(positional, values, strict=False), **named)
-        for name, declared in self.params.items():
-            setattr(self, name, self.given.get(name, declared.default))
+        for name in self.given.keys() & self.params.keys():
+            setattr(self, name, self.given[name])
 
     @classmethod
     def summary(cls) -> str:

@@ -7,7 +7,7 @@ use a letter, so that emulators, which act on the letters, pass over ours.
 
 import re
 from dataclasses import dataclass
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 from urllib.parse import unquote
 
 from termkeep.core.patterns import compile_bytes
@@ -23,7 +23,7 @@ _ALTERNATE_MODES = {b"47", b"1047", b"1049"}
 _UNFINISHED_MODES = re.compile(rb"\x1b(?:\[(?:\?[0-9;]{0,%d})?)?" % _MAX_MODES)
 _NUMBER = re.compile(r"-?[0-9]{1,18}")
 _FIELDS = rb"[^\x07\x1b]{0,%d}" % MAX_FIELDS
-_KINDS = [kind.encode() for kind in get_args(Kind)]
+_KINDS: dict[bytes, Kind] = {kind.encode(): kind for kind in get_args(Kind)}
 _HEAD = rb"\]133;(%s);tk=(\w{1,64})\." % b"|".join(_KINDS)
 _UNFINISHED_MARK = re.compile(rb"\x1b%s[0-9]{0,9}(?:;%s)?" % (_HEAD, _FIELDS))
 _SEQUENCE = re.compile(
@@ -73,13 +73,14 @@ class Scanner:
         data = self._held + data
         base = self.settled
         last_escape = data.rfind(b"\x1b")
-        self._held = self._unfinished(data, last_escape) if last_escape >= 0 else b""
+        is_open = last_escape >= 0 and not data.endswith(b"\a")
+        self._held = self._unfinished(data, last_escape) if is_open else b""
         self.settled += len(data) - len(self._held)
         # Colours are most of the escapes in a flood, and RE2 skips them fastest.
         if last_escape < 0 or (len(data) > _SHORT and not _CANDIDATE.search(data)):
             return []
-        events = (_event(match, base, self._nonce) for match in _SEQUENCE.finditer(data))
-        return [event for event in events if event]
+        found = _SEQUENCE.finditer(data)
+        return [event for match in found if (event := _event(match, base, self._nonce))]
 
     def _unfinished(self, data: bytes, at: int) -> bytes:
         """The bytes from `at` on, if more of them could make an event."""
@@ -103,7 +104,7 @@ def _event(match: re.Match[bytes], base: int, nonce: bytes) -> Mark | ScreenSwit
         return ScreenSwitch(action == b"h", start, end)
     if signed != nonce:
         return None
-    mark = Mark(cast(Kind, kind.decode()), int(shell), start, end)
+    mark = Mark(_KINDS[kind], int(shell), start, end)
     for field in fields.decode(errors="replace").split(";") if fields else ():
         key, _, value = field.partition("=")
         if not value:

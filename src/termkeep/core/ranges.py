@@ -6,7 +6,10 @@ Range = tuple[int, int]  # the offset of its first byte, and the one after its l
 
 
 def length(ranges: Iterable[Range]) -> int:
-    return sum(stop - start for start, stop in ranges)
+    total = 0
+    for start, stop in ranges:
+        total += stop - start
+    return total
 
 
 def joined(ranges: Iterable[Range]) -> list[Range]:

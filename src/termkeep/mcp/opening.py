@@ -3,6 +3,7 @@
 It imports the standard library only, as the relay answers these too while the daemon starts.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from termkeep.agents.codex import DIRECTORY_KEY
@@ -33,15 +34,15 @@ class Offer(NamedTuple):
     capabilities: Json
 
 
-def claims_protocol(meta: Json) -> bool:
-    return any(key.startswith(PROTOCOL_KEYS) for key in meta)
+def claims_protocol(keys: Iterable[str]) -> bool:
+    return any(key.startswith(PROTOCOL_KEYS) for key in keys)
 
 
 def stateless_offer(meta: Json) -> Offer | None:
     """None unless these are the usual claims, which leaves the SDK to judge any others."""
     offer = _offer(*map(meta.get, _CLAIMS))
-    is_usual = sum(key.startswith(PROTOCOL_KEYS) for key in meta) == len(_CLAIMS)
-    return offer if offer and is_usual and offer.version == STATELESS else None
+    is_usual = offer and offer.version == STATELESS and not claims_protocol(meta.keys() - _CLAIMS)
+    return offer if is_usual else None
 
 
 def answer(message: Json) -> tuple[Json, Offer | None] | None:

@@ -168,8 +168,11 @@ class Database:
         def write() -> None:
             self._file.attach()
             with self._file.sql as sql:
+                # Spelt out, as the module would have SQLite parse its own two anew each time.
+                sql.execute("BEGIN")
                 for (change, *key), record in self._pending.items():
                     sql.execute(_CHANGES[change], [*key, encode(record)] if record else key)
+                sql.execute("COMMIT")
             if removed := {key[1] for key in self._pending if key[0] == "no terminal"}:
                 self._file.erase(removed)
 

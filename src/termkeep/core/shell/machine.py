@@ -76,7 +76,10 @@ class ShellMachine:
         return self.mode in ("identifying", "installing")
 
     def find(self, id: int) -> Shell | None:
-        return next((shell for shell in self.state.shells if shell.id == id), None)
+        for shell in self.state.shells:
+            if shell.id == id:
+                return shell
+        return None
 
     def step(self, event: Event, now: float) -> list[Action]:
         """`now` is in seconds since the epoch."""
@@ -338,7 +341,8 @@ class ShellMachine:
         return m.Store(command)
 
     def _move(self, trigger: str) -> None:
-        self.current.phase = follow(PHASES, self.current.phase, trigger)
+        shell = self.current
+        shell.phase = follow(PHASES, shell.phase, trigger)
 
     def _switch(self, trigger: str) -> None:
         self.mode = follow(MODES, self.mode, trigger)

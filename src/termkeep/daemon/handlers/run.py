@@ -106,7 +106,7 @@ async def _resume(call: Call, run: Run, conditions: Conditions, deadline: float)
 async def _take_turn(terminal: Terminal, deadline: float) -> None:
     patience = max(deadline - terminal.clock.now(), timing.TICK)
     try:
-        async with asyncio.timeout(patience if terminal.turn.locked() else None):
+        async with asyncio.timeout(patience) if terminal.turn.locked() else nullcontext():
             await terminal.turn.acquire()
     except TimeoutError:
         raise busy(terminal) from None

@@ -86,6 +86,10 @@ class Watch:
         idle = terminal.shell.phase == "ready" if self.needs_prompt else terminal.at_prompt
         return "done" if idle and not self.at_prompt else None
 
+    def is_worth_checking(self) -> bool:
+        """Before the first probe is due, output can only end a wait for a pattern."""
+        return bool(self._until or self._now() >= self.probe_from or self.ended())
+
     def is_news(self, asking: Asking) -> bool:
         return True
 
@@ -176,6 +180,7 @@ async def first_of(
                 await clock.sleep(min(pause, deadline - clock.now()))
             if due:
                 due = max(due, clock.now() + timing.POLL_PER_TERMINAL * crowd)
-                await waker.sleep(min(due, deadline))
+                alone = watches[0].is_worth_checking if len(watches) == 1 else None
+                await waker.sleep(min(due, deadline), alone)
             else:
                 await asyncio.sleep(0)

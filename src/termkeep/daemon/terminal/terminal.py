@@ -88,7 +88,7 @@ class Terminal:
 
     @property
     def shell(self) -> Shell:
-        return self.machine.current
+        return self.stack.shells[-1]
 
     @property
     def at_prompt(self) -> bool:
@@ -102,8 +102,8 @@ class Terminal:
     def target(self) -> Target | None:
         if not self.live:
             return None
-        command = self.shell.command
-        return Target(self.record.launch, self.shell.id, command.number if command else None)
+        shell = self.shell
+        return Target(self.record.launch, shell.id, shell.command.number if shell.command else None)
 
     @property
     def quiet(self) -> float:
@@ -289,9 +289,9 @@ class Terminal:
                     self.type(payload or (DIALECTS[name] if name else Dialect).no_payload)
                 case messages.View() | messages.HideLine() | messages.ShowBackground():
                     visibility.apply(action, self.stack, self.log)
-        if self.shell.phase != was:
+        if (phase := self.shell.phase) != was:
             self.save()
-            self.events.publish(events.ShellChanged(self.id, self.shell.phase))
+            self.events.publish(events.ShellChanged(self.id, phase))
 
     def note_question(self, question: Input | None, reader: Process | None = None) -> None:
         paints = bool(question) and (self.full_screen or self.output.screen.application_keys)

@@ -155,7 +155,9 @@ class Processes:
         if not (_CAN_WALK and self.keeper and session):
             return None
         mark = mark_of(self.home_identity, key)
-        if session.orphans != "holder":
+        if session.orphans == "program" and session.ended is None:
+            pids = [session.leader]
+        elif session.orphans != "holder":
             pids = [session.leader] if session.ended is None else []
             pids += [
                 pid

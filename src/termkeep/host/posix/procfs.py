@@ -10,7 +10,10 @@ def read_proc(path: str) -> bytes:
     try:
         descriptor = os.open(f"/proc/{path}", os.O_RDONLY)
         try:
-            return b"".join(iter(lambda: os.read(descriptor, _CHUNK), b""))
+            data = b""
+            while piece := os.read(descriptor, _CHUNK):
+                data += piece
+            return data
         finally:
             os.close(descriptor)
     except OSError:
@@ -25,9 +28,10 @@ def list_proc(path: str) -> list[str]:
 
 
 def children_of(pid: int) -> list[int]:
-    threads = list_proc(f"{pid}/task")
-    lists = (read_proc(f"{pid}/task/{thread}/children") for thread in threads)
-    return [int(child) for children in lists for child in children.split()]
+    children: list[int] = []
+    for thread in list_proc(f"{pid}/task"):
+        children += map(int, read_proc(f"{pid}/task/{thread}/children").split())
+    return children
 
 
 def holds_socket(pid: int, most_descriptors: int) -> bool:

@@ -68,7 +68,8 @@ class ReadableLog:
     @property
     def end(self) -> int:
         """The offset of the next byte."""
-        self._load()
+        if not self._loaded:  # asked dozens of times in a call
+            self._load()
         return self._tail[0]
 
     @property
@@ -99,10 +100,16 @@ class ReadableLog:
 
     def kept(self, start: int, stop: int) -> list[Range]:
         """The parts of a range that neither retention nor a full disk has dropped."""
+        end, tail = self._tail
+        if end - len(tail) <= start < stop <= end:
+            return [(start, stop)]
         return joined([(low, high) for low, high, _ in self._sources(start, stop)])
 
     def read(self, start: int, stop: int) -> bytes:
         """The bytes of a range that are kept."""
+        end, tail = self._tail
+        if (tail_start := end - len(tail)) <= start <= stop <= end and tail:
+            return tail[start - tail_start : stop - tail_start]
         parts: list[bytes] = []
         for low, high, read in self._sources(start, stop):
             parts.append(read(low, high))

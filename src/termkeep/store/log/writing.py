@@ -85,7 +85,7 @@ class Log(ReadableLog):
         else:
             self._tail = (end, (tail + data)[-FULL_DISK_TAIL_BYTES:])
             self._mark_end()
-        while self.size > self.limit and len(self._segments) > 1:
+        while len(self._segments) > 1 and self.size > self.limit:
             self.drop_oldest()
 
     def hide(self, offset: int) -> None:
@@ -100,9 +100,9 @@ class Log(ReadableLog):
     def note_input(self) -> None:
         self._forget_deleted()
         self._retry_at = 0.0  # the reaction is worth another try at a full disk
-        if self._input_noted != self.end:
-            self._input_noted = self.end
-            self._note(Kind.INPUT, self.end)
+        if self._input_noted != (end := self.end):
+            self._input_noted = end
+            self._note(Kind.INPUT, end)
 
     def note_resize(self, cols: int, rows: int) -> None:
         self._note(Kind.RESIZE, self.end, cols, rows)
