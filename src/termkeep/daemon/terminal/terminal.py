@@ -241,17 +241,17 @@ class Terminal:
             return
         if who not in (None, "person") and not self.keyboard.holders:
             self.keyboard.end("moved_on")
-        self.step(messages.Typed(self.log.end, keys, who))
-        self.record.inputs += 1
         self.last_input, self.input_offset = self.clock.now(), self.log.end
-        self.pace.reset()
-        self.log.note_input()
+        self.step(messages.Typed(self.input_offset, keys, who))
         self.pty.probe.typing()
-        self.prompts.typing()
         if keys == b"\x03":
             self.pty.interrupt()
         else:
             self.pty.write(keys)
+        self.record.inputs += 1
+        self.pace.reset()
+        self.log.note_input()
+        self.prompts.typing()
         self.note_question(None)
         if who and self.stack.at_prompt and self.shell.phase != "entered":
             self._echo_timer.restart()
