@@ -141,7 +141,7 @@ class Connection:
         if self._pumping.acquire(blocking=False):
             try:
                 while inbox.empty():
-                    self._pump(served=lambda: not inbox.empty())
+                    self._pump()
             finally:
                 self._pumping.release()
                 for other in self._waiting - {inbox}:
@@ -155,21 +155,17 @@ class Connection:
                     return
             self._pump()
 
-    def _pump(self, served: Callable[[], bool] = lambda: False) -> None:
-        """A caller that is `served` leaves the redialling to the next one."""
+    def _pump(self) -> None:
+        """Returns whenever a request has its answer, since it may be this thread's own."""
         channel = self._channel
         try:
             line = channel.receive(self._on_silence) if channel else b""
+            if (frame := _frame_of(line)) is None:
+                self._relink(channel)
+            else:
+                self._deliver(frame, len(line))
         except Silent:
-            return
-        try:
-            frame = wire.decode(line) if line else None
-        except TermkeepError:  # something else has written into the link
-            frame = None
-        if frame is None:
-            self._relink(channel, served)
-        else:
-            self._deliver(frame, len(line))
+            pass
 
     def _on_silence(self, seconds: float) -> bool:
         """Fails the requests that have waited enough. The others keep the link."""
@@ -205,7 +201,7 @@ class Connection:
         if "id" not in frame and "error" in frame:
             self._fail(dict(self.pending), TermkeepError.from_wire(frame["error"]))
 
-    def _relink(self, dropped: Channel | None, served: Callable[[], bool]) -> None:
+    def _relink(self, dropped: Channel | None) -> None:
         with self._lock:
             if self._channel is not dropped or not (dropped or self.pending):
                 return  # closed meanwhile
@@ -215,7 +211,9 @@ class Connection:
             self._patient_until = time.monotonic() + self.route.patience
         requests = dict(self.pending)
         spent = {id: one for id, one in requests.items() if one.streamed or one.links >= _MAX_LINKS}
-        self._fail(spent, Unreachable("The link has dropped.", "Run `termkeep doctor`."))
+        if spent:
+            self._fail(spent, Unreachable("The link has dropped.", "Run `termkeep doctor`."))
+            return
         # A daemon that was stopped stays stopped until there is something to ask it.
         start = any(one.on_answer and one.wakes for one in requests.values())
         try:
@@ -224,12 +222,11 @@ class Connection:
                 self._greeting,
                 start and self.may_start,
                 self._patient_until - time.monotonic() if start else 0,
-                lambda why: closings == self._closings and self._still_wanted(why) and not served(),
+                lambda why: closings == self._closings and self._still_wanted(why),
                 self._gives_up_greeting,
             )
         except TermkeepError as error:
-            if not served():
-                self._fail(requests, error)
+            self._fail(requests, error)
             return
         with self._lock:
             if wanted := closings == self._closings:
@@ -242,9 +239,10 @@ class Connection:
 
     def _still_wanted(self, failure: Unreachable | None) -> bool:
         """After a dial that has failed, no call waits for another beyond its own timeout."""
-        if failure:
-            late = {id: one for id, one in list(self.pending.items()) if patience.timed_out(one)}
+        late = {id: one for id, one in list(self.pending.items()) if patience.timed_out(one)}
+        if failure and late:
             self._fail(late, failure)
+            raise Silent
         return bool(self.pending)
 
     def _load(self, channel: Channel, cancelled: set[str]) -> None:
@@ -279,6 +277,14 @@ def encode_within_limit(frame: wire.Frame) -> bytes:
     if len(line := wire.encode(frame)) > MAX_FRAME:
         raise TooLarge(f"The input is larger than {MAX_INPUT // MIB} MiB.", "Use a file.")
     return line
+
+
+def _frame_of(line: bytes) -> wire.Frame | None:
+    """None if the link has dropped, or something else has written into it."""
+    try:
+        return wire.decode(line)
+    except TermkeepError:
+        return None
 
 
 def _cut_off(cause: TermkeepError) -> OutcomeUnknown:
