@@ -27,7 +27,6 @@ class Call:
         self.caller = caller
         self.request = request  # the client's id for it
         self.orphaned = False  # it was sent before, and what became of it is not known
-        self.erased_at: float | None = None  # a daemon that relays it knows our removals up to then
         self.queued = False  # it waits for its turn, and has done nothing yet
         # A remote call is carried out through its lease, so that it outlives its link.
         self.through: Callable[[Call, Operation[Any], Handler], Awaitable[Any]] | None = None

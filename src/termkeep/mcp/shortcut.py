@@ -112,4 +112,4 @@ class Shortcut:
 
     async def _send(self, message: Json) -> None:
         with contextlib.suppress(OSError, RuntimeError):  # the client has gone
-            await self._session.send_frame({"jsonrpc": "2.0"} | message)
+            await self._session.send(msgspec.json.encode({"jsonrpc": "2.0"} | message) + b"\n")

@@ -5,7 +5,7 @@ from termkeep.api.management import Events
 from termkeep.api.present import Json
 from termkeep.api.replies import Event
 from termkeep.daemon.call import Call
-from termkeep.daemon.events import Journaled, LifeChanged
+from termkeep.daemon.events import Journaled
 from termkeep.daemon.waker import Waker
 
 _PAGE = 1000
@@ -19,7 +19,7 @@ async def handle(call: Call, operation: Events) -> Json:
             "If termkeep's home has been emptied since, start again from 0.",
         )
     deadline = call.started + operation.timeout
-    with Waker(call.services.events, call.clock, Journaled, LifeChanged) as waker:
+    with Waker(call.services.events, call.clock, Journaled) as waker:
         while True:
             kept = journal.since(seq)
             # Every workspace has the terminals of the remotes.
@@ -28,8 +28,7 @@ async def handle(call: Call, operation: Events) -> Json:
             ]
             last = found[_PAGE - 1].seq if len(found) > _PAGE else journal.last
             seq, gone = last, last - seq - sum(one.seq <= last for one in kept)
-            has_removal = call.erased_at not in (None, journal.erased_at)
-            if found or gone or has_removal or call.clock.now() >= deadline:
+            if found or gone or call.clock.now() >= deadline:
                 break
             await waker.sleep(deadline)
     call.services.storage.flush()  # or after a crash the next daemon could reuse a number

@@ -8,8 +8,12 @@ from msgspec import Meta, Struct
 
 from termkeep.api import wire
 from termkeep.api.errors import InvalidArgs
+from termkeep.api.management import Events
+from termkeep.api.validation import validate
 from termkeep.daemon.call import Call, Handler
 from termkeep.daemon.dispatch import dispatch
+from termkeep.daemon.events import Journaled, LifeChanged
+from termkeep.daemon.waker import Waker
 
 _MAX_EVENTS = 1000
 _FIRST_EVENTS = 100  # for a daemon that has had none yet
@@ -45,22 +49,33 @@ async def answer(call: Call, arguments: wire.Frame, open_tunnel: Handler) -> wir
     )
     call.act_for(caller)
     call.orphaned |= relayed.orphaned
-    call.erased_at = relayed.erased_at
     journal, seq = call.services.journal, relayed.seq
     if seq is None or seq > journal.last:  # the latter once this machine has been made anew
         seq = max(journal.last - _FIRST_EVENTS, 0)
     if relayed.op == "events":
-        relayed.args["since"] = seq
-    if relayed.op == "tunnel":
+        reply = None
+        await _await_news(call, relayed, seq)
+    elif relayed.op == "tunnel":
         call.through = None  # it ends with its link, and so does what it calls
         reply = await open_tunnel(call, relayed.args)
     else:
         reply = await dispatch(call, relayed.op, relayed.args, manage=True)
-    entries = journal.since(seq)[:_MAX_EVENTS]
+    if entries := journal.since(seq)[:_MAX_EVENTS]:
+        call.services.storage.flush()  # or after a crash the next daemon could reuse a number
     return {
-        "answer": None if relayed.op == "events" else reply,
+        "answer": reply,
         "events": [entry for entry in entries if entry.workspace == call.caller.workspace],
         "seq": entries[-1].seq if entries else seq,
         "erased": [] if relayed.erased_at == journal.erased_at else list(journal.erased()),
         "erased_at": journal.erased_at,
     }
+
+
+async def _await_news(call: Call, relayed: Relayed, seq: int) -> None:
+    """Until there is an event or a removal that the other daemon does not know of."""
+    journal, deadline = call.services.journal, call.started + validate(Events, relayed.args).timeout
+    with Waker(call.services.events, call.clock, Journaled, LifeChanged) as waker:
+        while (journal.last, journal.erased_at) == (seq, relayed.erased_at):
+            if call.clock.now() >= deadline:
+                return
+            await waker.sleep(deadline)
