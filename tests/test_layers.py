@@ -25,7 +25,7 @@ MAY_IMPORT = {
     "store": {"api", "core", "host"},
     "client": {"api", "host"},
     "agents": {"api", "client", "host"},
-    "install": {"agents", "api", "host"},
+    "install": {"agents", "api", "core", "host"},
     "bundle": {"api", "client", "core", "host"},
     "daemon": {"api", "bundle", "client", "core", "host", "shells", "store"},
 }

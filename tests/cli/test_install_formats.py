@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from termkeep.install import jsonc, toml
+from termkeep.core import jsonc
+from termkeep.install import toml
 from termkeep.install.config_file import ConfigFile
 
 ENTRY = {"command": 'C:\\a "b" é', "args": ["mcp"], "env": {"A": "//"}}

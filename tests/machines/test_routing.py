@@ -58,6 +58,16 @@ def test_a_damaged_file_of_remotes_is_named_and_left_alone(tk):
     assert (tk.home / "remotes.json").read_text() == '{"box": '
 
 
+@pytest.mark.parametrize("saved", ["", '\ufeff{\r\n  // mine\r\n  "a": {"via": "env"},\r\n}\r\n'])
+def test_a_file_of_remotes_as_people_save_it(tk, saved):
+    tk.home.mkdir(0o700)
+    (file := tk.home / "remotes.json").write_bytes(saved.encode())
+    tk.call("remote_add", remote="b", via="env")
+    assert [one["name"] for one in tk.call("remote_list")["remotes"]] == ["a", "b"][not saved :]
+    tk.call("remote_remove", remote="b")
+    assert file.read_bytes() == (saved[1:] or "{}\n").encode()
+
+
 def test_secrets_and_environment_stay_here(tk, machine, monkeypatch):
     monkeypatch.setenv("NEAR_TOKEN", "only-near")
     far = machine("box")  # its command passes on all that it is given
@@ -274,11 +284,15 @@ def test_a_far_question_that_comes_later_is_guarded_and_notified(tk, machine):
         assert "may be meant for box/main" in mcp.tool("send", text="hunter2")
 
 
-def test_a_terminal_that_is_removed_there_leaves_no_text_here(tk, machine):
+@pytest.mark.parametrize("what", ["terminal", "remote"])
+def test_what_is_removed_there_leaves_no_text_here(tk, machine, what):
     far = machine("box")
     tk.start("box/db", "sleep 600 # private-word", timeout=0)
     assert "private-word" in tk.cli("events").stdout
-    far.stop(["db"], remove=True)
+    if what == "terminal":
+        far.stop(["db"], remove=True)
+    else:
+        tk.call("remote_remove", remote="box")
     eventually(lambda: "private-word" not in tk.cli("events").stdout)
     files = [path for path in tk.home.iterdir() if path.is_file()]
     assert [path for path in files if b"private-word" in path.read_bytes()] == []

@@ -4,7 +4,9 @@ import asyncio
 
 import mcp.types as types
 import pytest
+from support.machines import machine  # noqa: F401
 from support.mcp_client import agent
+from support.polling import eventually
 from support.web import Watcher, fetch, follow, listed
 
 ASK = "read -rsp 'Password: ' word; echo; echo got ${#word} letters"
@@ -12,9 +14,12 @@ BY_URL = types.ElicitationCapability(url=types.UrlElicitationCapability())
 BY_FORM = types.ElicitationCapability(form=types.FormElicitationCapability())
 
 
+@pytest.mark.parametrize("name", ["main", "box/main"])
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
-def test_the_client_gets_a_link_and_the_model_does_not(tk, mode):
-    id = tk.run("main", "true").id
+def test_the_client_gets_a_link_and_the_model_does_not(tk, machine, mode, name):  # noqa: F811
+    if name != "main":
+        machine("box")
+    id = tk.run(name, "true").id
     questions, keys, people = [], [], []
 
     def answer(link):
@@ -26,6 +31,7 @@ def test_the_client_gets_a_link_and_the_model_does_not(tk, mode):
         person.type("typed-by-a-person\r")
         person.sees("got 17 letters")
         person.send("release")
+        eventually(lambda: fetch(f"{origin}/ui/grant", key).status == 401)
         person.close()
 
     async def elicit(_context, question):
@@ -40,17 +46,17 @@ def test_the_client_gets_a_link_and_the_model_does_not(tk, mode):
     async def scenario():
         options = {"elicitation_callback": elicit, "elicitation_capabilities": BY_URL}
         async with agent(mode=mode, **options) as call:
-            status, _ = await call("handoff", terminal="main", reason="Have a look")
-            assert "declined" in status and listed(tk, "main").handoff is None
+            status, _ = await call("handoff", terminal=name, reason="Have a look")
+            assert "declined" in status and listed(tk, name).handoff is None
             for _ in range(2):
-                await call("run", terminal="main", command=f"clear; {ASK}")
-                status, body = await call("handoff", terminal="main", reason="Log in")
+                await call("run", terminal=name, command=f"clear; {ASK}")
+                status, body = await call("handoff", terminal=name, reason="Log in")
                 await people[-1]
                 assert "handed the keyboard back" in status and "got 17 letters" in body
                 assert not any(text in status + body for text in (*keys, "http", "typed-by"))
 
     asyncio.run(scenario())
-    assert questions[1:] == ["The terminal main needs you: Log in"] * 2
+    assert questions[1:] == [f"The terminal {name} needs you: Log in"] * 2
 
 
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -155,5 +156,22 @@ def test_web_opens_a_browser_only_where_there_is_one(tk, monkeypatch):
         assert "signs one browser in" in tk.cli("web").stderr
     monkeypatch.setenv("BROWSER", str(browser))
     assert accepts(*follow(tk.cli("web", "--no-open").stdout.strip()))
-    link = tk.cli("web").stdout
-    assert eventually(lambda: opened.exists() and opened.read_text()) == link
+    printed = tk.cli("web").stdout.strip()
+    link = eventually(lambda: opened.exists() and opened.read_text()).strip()
+    assert link != printed and accepts(*follow(link)) and accepts(*follow(printed))
+
+
+def test_the_link_that_a_browser_is_given_opens_for_no_other_user(tk):
+    if sys.platform != "linux" or os.geteuid():
+        pytest.skip("only root on Linux can act as a second user")
+
+    def status_for_nobody(link):
+        place = urlsplit(link)
+        script = f'exec 3<>/dev/tcp/{place.hostname}/{place.port}; printf %s "$0" >&3; head -1 <&3'
+        request = f"GET {place.path} HTTP/1.1\r\nHost: {place.netloc}\r\n\r\n"
+        answer = subprocess.check_output(["bash", "-c", script, request], user="nobody", cwd="/")
+        return int(answer.split()[1])
+
+    links = tk.call("web")
+    assert (status_for_nobody(links["own_url"]), status_for_nobody(links["url"])) == (401, 200)
+    assert accepts(*follow(links["own_url"]))

@@ -4,7 +4,7 @@ from typing import Any
 
 from termkeep.api.declare import Operation, param
 from termkeep.api.limits import MIB
-from termkeep.api.operations import COUNT, SECONDS, TERMINAL, Exec, Wait
+from termkeep.api.operations import COUNT, SECONDS, TERMINAL, Exec, Handoff, Wait
 
 MAX_PIECE = MIB  # of a stream, in one call
 
@@ -43,5 +43,26 @@ class WaitPart(Wait):
     crowd: int = param("How many other machines are waiting.", default=0, bounds=COUNT)
 
 
-_ALL: tuple[type[Operation[Any]], ...] = (StreamBegin, StreamWrite, StreamRead, StreamEnd, WaitPart)
+class Summon(Operation[Any]):
+    """One step of a request for a person, with no reply about the terminal.
+
+    Gives its `terminal` and `id`, the `request` that stands, whether it is `held`, and `notes`.
+    """
+
+    terminal: str = param(TERMINAL)
+    step: str = param("`outlast` waits for its end.", choices=("ask", "decline", "outlast"))
+    reason: str | None = param("For `ask`.", default=None)
+    read_only = True  # each step is safe to take again
+
+
+class AwaitPerson(Handoff):
+    """The rest of a `handoff` that `summon` has begun. If the request is over, it asks nobody."""
+
+    read_only = True
+
+
+_ALL: tuple[type[Operation[Any]], ...] = (
+    *(StreamBegin, StreamWrite, StreamRead, StreamEnd),
+    *(WaitPart, Summon, AwaitPerson),
+)
 INTERNAL = {operation.name: operation for operation in _ALL}

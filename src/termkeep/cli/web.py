@@ -5,7 +5,7 @@ from termkeep.cli import console
 from termkeep.cli.arguments import parse, parser_for
 from termkeep.cli.serve import check_not_by_port, stop
 from termkeep.client.connection import Connection, Local, Route
-from termkeep.host.browser import open_in_browser
+from termkeep.host.browser import has_desktop, open_in_browser
 
 
 def main(route: Route, argv: list[str]) -> int:
@@ -21,7 +21,8 @@ def main(route: Route, argv: list[str]) -> int:
         console.write_json(answer)
         return 0
     console.write(f"{answer['url']}\n")
-    if not options.no_open and isinstance(route, Local) and open_in_browser(answer["url"]):
+    if not options.no_open and isinstance(route, Local) and has_desktop():
+        open_in_browser(answer["own_url"])
         console.status("Opened in your browser.")
     else:
         port = answer["port"]

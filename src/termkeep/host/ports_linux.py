@@ -1,6 +1,7 @@
 """Listeners and their clients on Linux: processes' socket inodes, matched to the kernel's lists."""
 
 import contextlib
+import ipaddress
 import os
 import socket
 import struct
@@ -69,6 +70,16 @@ def has_unix_client(pids: list[int]) -> bool:
     return False
 
 
+def owner_of(near: tuple[str, int], far: tuple[str, int]) -> int | None:
+    """The user who has the `near` end of a TCP connection open, if that is on this machine."""
+    wanted = [(_as_ipv6(ipaddress.ip_address(host).packed), port) for host, port in (near, far)]
+    for row in (*_rows("/proc/net/tcp"), *_rows("/proc/net/tcp6")):
+        # A socket that has been closed has no inode, and is listed as root's.
+        if [_address(row[1]), _address(row[2])] == wanted and int(row[9]):
+            return int(row[7])
+    return None
+
+
 def _socket_inodes(pid: int) -> set[int]:
     inodes = set()
     for fd in os.listdir(f"/proc/{pid}/fd"):
@@ -120,8 +131,23 @@ def _dump(request: bytes) -> Iterator[bytes]:
 
 
 def _read_table(path: str) -> Iterator[tuple[int, int]]:
-    with contextlib.suppress(OSError), open(path, "rb") as table:
+    for row in _rows(path):
+        if int(row[3], 16) == _TCP_LISTEN:
+            yield int(row[9]), _address(row[1])[1]
+
+
+def _rows(path: str) -> Iterator[list[str]]:
+    with contextlib.suppress(OSError), open(path, encoding="ascii") as table:
         next(table, None)
-        for row in map(bytes.split, table):
-            if int(row[3], 16) == _TCP_LISTEN:
-                yield int(row[9]), int(row[1].rpartition(b":")[2], 16)
+        yield from map(str.split, table)
+
+
+def _address(field: str) -> tuple[bytes, int]:
+    """The kernel prints each four bytes of a host as one native number."""
+    host, _, port = field.partition(":")
+    words = (int(host[at : at + 8], 16) for at in range(0, len(host), 8))
+    return _as_ipv6(b"".join(word.to_bytes(4, sys.byteorder) for word in words)), int(port, 16)
+
+
+def _as_ipv6(host: bytes) -> bytes:
+    return host if len(host) == 16 else bytes(10) + b"\xff\xff" + host

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from termkeep.api.errors import InvalidArgs
+from termkeep.core import jsonc
 from termkeep.host.applications import replace_file
-from termkeep.install import jsonc, toml
+from termkeep.install import toml
 
 Entry = dict[str, Any]
 _BOM = "\ufeff"

@@ -14,20 +14,24 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from termkeep.api.errors import TermkeepError
+from termkeep.api.internal import AwaitPerson, Summon
 from termkeep.api.operations import Handoff
-from termkeep.api.present import printable
+from termkeep.api.present import Json, printable
 from termkeep.api.validation import validate
 from termkeep.daemon import timing
 from termkeep.daemon.call import Call
 from termkeep.daemon.dispatch import dispatch
-from termkeep.daemon.handlers.handoff import ask
+from termkeep.daemon.handlers.handoff import summon
 from termkeep.daemon.remotes.names import split
-from termkeep.daemon.terminal.terminal import Terminal
+from termkeep.daemon.routing.router import route
 
 _Context = ServerRequestContext[Any, Any]
 
 _KEY = "handoff"
 _REFUSALS = ("decline", "cancel")  # the second is what Esc gives
+
+_outlasting: set[asyncio.Task[None]] = set()  # the loop holds a task only weakly
 
 
 class AskFirst(Exception):
@@ -54,15 +58,15 @@ async def hand_off(
     arguments: dict[str, Any],
 ) -> Any:
     handoff = validate(Handoff, arguments)
-    if split(handoff.terminal)[0]:  # the person comes by the dashboard, or by `attach`
-        return await dispatch(call, "handoff", handoff.given)
     if params.request_state == _KEY:
         answer = (params.input_responses or {}).get(_KEY)
-        return await _go_on(call, handoff, getattr(answer, "action", None) in _REFUSALS)
-    terminal = ask(call, handoff)
-    if terminal.keyboard.holder or not terminal.keyboard.request:
-        return await _go_on(call, handoff, declined=False)
-    question = await _question(context, call, terminal)
+        if getattr(answer, "action", None) in _REFUSALS:
+            await _summon(call, handoff.terminal, "decline")
+        return await _go_on(call, handoff)
+    asked = await _summon(call, handoff.terminal, "ask", handoff.reason)
+    if asked["held"] or not asked["request"]:
+        return await _go_on(call, handoff)
+    question = await _question(context, call, asked)
     if _is_modern(context):
         raise AskFirst(_KEY, types.ElicitRequest(params=question))
     return await _ask_and_wait(context, call, handoff, question)
@@ -76,7 +80,7 @@ async def _ask_and_wait(
 ) -> Any:
     """Side by side, as the person may come another way and leave the question open."""
     id = secrets.token_hex(8)
-    waiting = asyncio.create_task(_go_on(call, handoff, declined=False))
+    waiting = asyncio.create_task(_go_on(call, handoff))
 
     async def declines() -> bool:
         with contextlib.suppress(MCPError):
@@ -90,8 +94,8 @@ async def _ask_and_wait(
     try:
         await asyncio.wait([waiting, asking], return_when=asyncio.FIRST_COMPLETED)
         if asking.done() and asking.result() and not waiting.done():
-            waiting.cancel()
-            return await _go_on(call, handoff, declined=True)
+            await _summon(call, handoff.terminal, "decline")
+            return await waiting
         reply = await waiting
         if reply.why != "timeout":
             await context.session.send_elicit_complete(id, context.request_id)
@@ -101,29 +105,41 @@ async def _ask_and_wait(
         asking.cancel()
 
 
-async def _go_on(call: Call, handoff: Handoff, declined: bool) -> Any:
-    terminal = call.terminal(handoff.terminal)
-    keyboard = terminal.keyboard
-    if declined and keyboard.request and not keyboard.holder:
-        keyboard.end("declined")
-    elif keyboard.request:
-        return await dispatch(call, "handoff", handoff.given)
-    return await dispatch(call, "read", {"terminal": terminal.record.id})
+async def _go_on(call: Call, handoff: Handoff) -> Any:
+    return await dispatch(call, AwaitPerson.name, handoff.given, manage=True)
 
 
-async def _question(
-    context: _Context, call: Call, terminal: Terminal
-) -> types.ElicitRequestURLParams:
-    port = call.services.port
+async def _summon(call: Call, terminal: str, step: str, reason: str | None = None) -> Json:
+    state: Json = await route(call, Summon(terminal=terminal, step=step, reason=reason), summon)
+    call.notes += [note for note in state["notes"] if note not in call.notes]
+    return state
+
+
+async def _question(context: _Context, call: Call, asked: Json) -> types.ElicitRequestURLParams:
+    port, id = call.services.port, asked["id"]
     site = await call.services.tasks.finish(port.dashboard())
     base = site.link_base
     if context.request is not None and not site.public_url:
         base = str(context.request.base_url).removesuffix("/")
-    code, _ = port.grants.issue("code", timing.CODE_LIFE, terminal.record.id)
+    # A client on this machine gives the link to a browser as an argument.
+    own = context.request is None and site.loopback and not site.public_url
+    code, _ = port.grants.issue("code", timing.CODE_LIFE, id, own=own)
+    if split(id)[0]:
+        _outlasting.add(task := asyncio.create_task(_end_link_with_request(call, id)))
+        task.add_done_callback(_outlasting.discard)
     return types.ElicitRequestURLParams(
-        message=printable(f"The terminal {terminal.name} needs you: {terminal.keyboard.request}"),
+        message=printable(f"The terminal {asked['terminal']} needs you: {asked['request']}"),
         url=f"{base}/open/{code}",
     )
+
+
+async def _end_link_with_request(call: Call, id: str) -> None:
+    """Only its own machine sees a request end. If that cannot be asked, the link ends too."""
+    with contextlib.suppress(TimeoutError):  # it has expired by then
+        async with asyncio.timeout(timing.CODE_LIFE + timing.HANDOFF_LIFE):
+            with contextlib.suppress(TermkeepError):
+                await _summon(Call(call.services, call.caller), id, "outlast")
+        call.services.port.grants.end_handoff(id)
 
 
 def _is_modern(context: _Context) -> bool:

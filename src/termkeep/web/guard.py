@@ -14,6 +14,7 @@ from termkeep.api.errors import TermkeepError, TooLarge, Unauthorized
 from termkeep.api.limits import MAX_FRAME, MIB
 from termkeep.daemon.http.grants import Grant, Grants, refused
 from termkeep.daemon.http.site import Site
+from termkeep.host.browser import may_be_this_users
 from termkeep.web import pages
 from termkeep.web.responses import failure
 
@@ -97,10 +98,12 @@ class Guard:
 
     def _grant(self, connection: HTTPConnection) -> Grant | None:
         """What lets this request in: None for the cookie. Unknown paths need the full token."""
-        path = connection.scope["path"]
+        scope, path = connection.scope, connection.scope["path"]
         area, _, rest = path.removeprefix("/").partition("/")
         in_link = {"open": "code", "share": "share"}.get(area)
         grant = self._grants.find(rest if in_link else _key(connection))
+        if grant and grant.own and not may_be_this_users(scope["client"], scope["server"]):
+            grant = None
         if grant and grant.kind == in_link:
             return grant
         # A used link gives the bare page too, and the key that the browser has then decides.

@@ -44,6 +44,7 @@ async def remote_list(call: Call, _: management.RemoteList) -> Json:
 
 async def remote_remove(call: Call, remove: management.RemoteRemove) -> Json:
     call.services.remotes.remove(remove.remote)
+    call.services.storage.flush()  # so that its events' text is in no file when the reply comes
     return {"name": remove.remote}
 
 

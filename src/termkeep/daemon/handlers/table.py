@@ -73,4 +73,6 @@ HANDLERS: dict[type[Operation[Any]], Handler] = {
     internal.StreamRead: streams.stream_read,
     internal.StreamEnd: streams.stream_end,
     internal.WaitPart: wait.wait_part,
+    internal.Summon: handoff.summon,
+    internal.AwaitPerson: handoff.await_person,
 }

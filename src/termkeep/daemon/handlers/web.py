@@ -13,7 +13,14 @@ async def handle(call: Call, web: Web) -> Json:
     page = "" if web.terminal is None else f"#{call.id_of(web.terminal)}"
     site = await call.services.tasks.finish(port.dashboard(web.port))
     code, _ = port.grants.issue("code", timing.CODE_LIFE)
-    return {"url": f"{site.link_base}/open/{code}{page}", "port": site.port}
+    own, _ = port.grants.issue("code", timing.CODE_LIFE, own=True)
+    # Not by way of a proxy, which would hide who calls. A certificate needs its name, though.
+    nearby = site.link_base if site.tls_cert else site.url
+    return {
+        "url": f"{site.link_base}/open/{code}{page}",
+        "own_url": f"{nearby}/open/{own}{page}",
+        "port": site.port,
+    }
 
 
 async def stop_listening(call: Call) -> Json:

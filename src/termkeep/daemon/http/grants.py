@@ -32,6 +32,7 @@ class Grant(Struct, eq=False):
     terminal: str | None = None  # the id of the only terminal that it opens
     writable: bool = True
     id: str = field(default_factory=lambda: f"s{secrets.token_hex(4)}")
+    own: bool = False  # other users may see the key, so it opens only for this user's programs
 
 
 class Grants:
@@ -50,6 +51,7 @@ class Grants:
         terminal: str | None = None,
         writable: bool = True,
         key: str | None = None,
+        own: bool = False,
     ) -> tuple[str, Grant]:
         self.revoke(self._expired, _EXPIRED)
         if len(alike := self.of(kind)) >= _MAX_OF_A_KIND:
@@ -58,7 +60,7 @@ class Grants:
             self.revoke(lambda grant: grant is alike[0])
         key = key or secrets.token_hex(24)
         expires = None if seconds is None else self._clock.wall() + seconds
-        grant = self._grants[_digest(key)] = Grant(kind, expires, terminal, writable)
+        grant = self._grants[_digest(key)] = Grant(kind, expires, terminal, writable, own=own)
         self._keep()
         return key, grant
 
@@ -75,6 +77,9 @@ class Grants:
         if code.terminal:
             return self.issue("handoff", timing.HANDOFF_LIFE, code.terminal)
         return self.issue("browser", timing.BROWSER_LIFE)
+
+    def end_handoff(self, terminal: str, reason: str = "The request is over.") -> None:
+        self.revoke(lambda grant: grant.terminal == terminal and grant.kind != "share", reason)
 
     def revoke(
         self, chosen: Callable[[Grant], bool], reason: str = "It was revoked.", linger: float = 0

@@ -12,6 +12,10 @@ class Links:
         self._registry = registry
         events.subscribe(self._hear, LifeChanged, KeyboardChanged)
         events.subscribe(self._hear_of_remote, Journaled)
+        # The last daemon was waiting for the end of these requests, on other machines.
+        for grant in grants.of("code") + grants.of("handoff"):
+            if grant.terminal and grant.terminal not in registry.terminals:
+                grants.end_handoff(grant.terminal)
 
     def _hear_of_remote(self, event: Event) -> None:
         entry = event.entry if isinstance(event, Journaled) else None
@@ -29,8 +33,6 @@ class Links:
             linger = timing.LAST_OUTPUT if event.state == "exited" else 0
             self._grants.revoke(opens_it, "Its terminal has ended.", linger)
         elif isinstance(event, KeyboardChanged) and keyboard.ending and not keyboard.request:
-            answered = keyboard.ending.cause == "handed_back"
-            self._grants.revoke(
-                lambda grant: opens_it(grant) and grant.kind != "share",
-                "The agent has the keyboard again." if answered else "The request is over.",
-            )
+            if keyboard.ending.cause == "handed_back":
+                self._grants.end_handoff(event.terminal, "The agent has the keyboard again.")
+            self._grants.end_handoff(event.terminal)

@@ -71,20 +71,22 @@ class Journal:
             entry.resolved = True
             self._store(entry)
 
-    def erase(self, id: str) -> None:
+    def erase(self, *ids: str) -> None:
         """A removed terminal's events lose their text at once, and go when later ones have come."""
-        erased, self.erased_at = [], self._clock.wall()
+        erased, chosen, far, self.erased_at = [], set(ids), set(), self._clock.wall()
         for entry in self._entries.values():
-            if entry.id == id:
+            if entry.id in chosen:
                 self._unindex(entry)
                 entry.text, entry.shape, entry.erased = "", "", True
                 self._store(entry)
-                if entry.far_seq:  # it has no row, but this also clears the files of old text
-                    self._storage.database.delete_terminal(id)
+                if entry.far_seq:
+                    far.add(entry.id)
             if entry.erased:
                 erased.append(entry)
         for entry in erased[:-MAX_ERASED]:
             self._drop(entry)
+        for id in far:  # it has no row, but this also clears the files of old text
+            self._storage.database.delete_terminal(id)
 
     def _drop(self, entry: Entry) -> None:
         del self._entries[entry.seq]

@@ -44,7 +44,9 @@ class Reporter:
         self._unscanned: set[str] = set()
         self._new_errors: dict[str, list[float]] = {}
         stream.subscribe(self._hear, events.Printed, events.CommandChanged, events.Asked)
-        stream.subscribe(self._hear, events.PortsChanged, events.LifeChanged)
+        stream.subscribe(
+            self._hear, events.PortsChanged, events.LifeChanged, events.KeyboardChanged
+        )
 
     def _hear(self, event: events.Event) -> None:
         if not (terminal := self._terminals.get(event.terminal)):
@@ -56,6 +58,9 @@ class Reporter:
                 self._on_end(terminal, command)
             case events.Asked(_, Input() as question):
                 self._on_question(terminal, question)
+            case events.KeyboardChanged() if event.agents_size and not terminal.keyboard.holder:
+                # The last person has left. Later, since the terminal's exit may be the cause.
+                self._clock.later(0, lambda: self._on_people_gone(terminal))
             case events.PortsChanged(_, ports):
                 self._on_ports(terminal, ports)
             case events.LifeChanged():
@@ -123,6 +128,10 @@ class Reporter:
         if not (last and (last.inputs == inputs or self._visits.attends(terminal.id))):
             text, password = _question(terminal, question), question.kind == "password"
             self.report(terminal, "input", text, shape=shape, inputs=inputs, password=password)
+
+    def _on_people_gone(self, terminal: Terminal) -> None:
+        if terminal.live and terminal.question:
+            self._on_question(terminal, terminal.question)
 
     def _on_ports(self, terminal: Terminal, ports: list[int]) -> None:
         for port in map(str, ports):

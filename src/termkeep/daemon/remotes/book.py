@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from termkeep.api.errors import InvalidArgs, NotFound, TermkeepError
+from termkeep.core import jsonc
 from termkeep.daemon import timing
 from termkeep.daemon.events import Events, RemotesChanged
 from termkeep.daemon.news.inboxes import MAX_INBOXES, Inboxes
@@ -35,15 +36,12 @@ class Remotes:
         self._journal, self._inboxes, self._events = journal, inboxes, events
         self.unfinished = Unfinished(inboxes, events)
         self._resumed: set[str] = set()  # readers
-        self._unreadable: Exception | None = None
+        self._unreadable: InvalidArgs | None = None
         try:
-            text = self._file.read_text("utf-8-sig")
-            for name, address in msgspec.json.decode(text, type=dict[str, Address]).items():
+            for name, address in self._read()[1].items():
                 self._make(name, address)
-        except FileNotFoundError:
-            pass
-        except (OSError, ValueError, msgspec.MsgspecError) as error:
-            logger.error("%s cannot be read: %s", self._file, error)
+        except InvalidArgs as error:
+            logger.error("%s", error.message)
             self._unreadable = error
 
     def get(self, name: str) -> "Machine":
@@ -58,7 +56,7 @@ class Remotes:
         )
 
     def add(self, name: str, address: Address) -> "Machine":
-        self._save(self._addresses() | {name: address})
+        self._save(name, address)
         if earlier := self.machines.get(name):
             earlier.close()
         self._events.publish(RemotesChanged(""))
@@ -66,11 +64,12 @@ class Remotes:
 
     def remove(self, name: str) -> None:
         machine = self.get(name)
-        self._save({other: one for other, one in self._addresses().items() if other != name})
+        self._save(name, None)
         del self.machines[name]
         self.unfinished.forget(name)
         self._events.publish(RemotesChanged(""))
         machine.close()
+        machine.mirror.erase_all()
 
     def resume_news(self, reader: str) -> None:
         """Open the links that this reader's news came by under an earlier daemon."""
@@ -101,10 +100,7 @@ class Remotes:
 
     def check_readable(self) -> None:
         if self._unreadable:
-            raise InvalidArgs(
-                f"{self._file} cannot be read: {self._unreadable}.",
-                "Mend or delete it, and run `termkeep daemon restart`.",
-            )
+            raise self._unreadable.with_traceback(None)
 
     def close(self) -> None:
         """It holds the loop, so that no caller is told of a failure: each will call again."""
@@ -118,17 +114,32 @@ class Remotes:
         machine = self.machines[name] = Machine(name, address, self._journal, self._clock)
         return machine
 
-    def _addresses(self) -> dict[str, Address]:
-        return {name: machine.address for name, machine in self.machines.items()}
+    def _read(self) -> tuple[str, dict[str, Address]]:
+        try:
+            text = self._file.read_bytes().decode("utf-8-sig")
+            return text, msgspec.convert(jsonc.parse(text), dict[str, Address])
+        except FileNotFoundError:
+            return "", {}
+        except (OSError, ValueError, msgspec.MsgspecError) as error:
+            raise InvalidArgs(
+                f"{self._file} cannot be read: {error}.",
+                "Mend or delete it, and run `termkeep daemon restart`.",
+            ) from None
 
-    def _save(self, addresses: dict[str, Address]) -> None:
+    def _save(self, name: str, address: Address | None) -> None:
+        """Changes this one entry, so that what a person has written there stays."""
         self.check_readable()
+        text, stored = self._read()
+        if address:
+            text = jsonc.put(text, (name,), msgspec.to_builtins(address))
+        elif name in stored:
+            text = jsonc.drop(text, (name,))
         partial = self._file.with_suffix(".partial")
         try:
             with open(
                 partial, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)
             ) as file:
-                file.write(msgspec.json.format(msgspec.json.encode(addresses)))
+                file.write(text.encode())
             partial.replace(self._file)
         except (OSError, UnicodeError) as error:
             raise InvalidArgs(f"Cannot write {self._file}: {error}.", "Check its disk.") from None

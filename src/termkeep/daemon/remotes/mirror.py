@@ -14,10 +14,11 @@ class Mirror:
         self._last = next(reversed(self._entries()), None)
         self.seq = self._last and self._last.far_seq  # the far journal has been read up to here
         self.erased_at: float | None = None  # and its removals have been followed up to then
+        self._removed = False  # answers may still be on their way
 
     def take(self, page: wire.Frame) -> None:
         """Answers that were on their way together bring the same events."""
-        for event in page["events"]:
+        for event in () if self._removed else page["events"]:
             far, last = msgspec.convert(rename(self._machine, event), Entry), self._last
             # A machine that has been made anew counts from 1 again, but later.
             if last and far.seq <= (last.far_seq or 0) and far.time <= last.time:
@@ -27,8 +28,19 @@ class Mirror:
             self._journal.add(self._last)
         self.seq, self.erased_at = page["seq"], page["erased_at"]
         if removed := {f"{self._machine}/{id}" for id in page["erased"]}:
-            for id in removed & {entry.id for entry in self._entries() if not entry.erased}:
-                self._journal.erase(id)
+            self._erase(removed & self._with_text())
+
+    def erase_all(self) -> None:
+        """The remote is removed."""
+        self._removed = True
+        self._erase(self._with_text())
+
+    def _erase(self, ids: set[str]) -> None:
+        if ids:
+            self._journal.erase(*ids)
+
+    def _with_text(self) -> set[str]:
+        return {entry.id for entry in self._entries() if not entry.erased}
 
     def _entries(self) -> list[Entry]:
         return [entry for entry in self._journal.since(0) if split(entry.id)[0] == self._machine]

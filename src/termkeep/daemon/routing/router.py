@@ -6,7 +6,7 @@ import msgspec
 
 from termkeep.api.declare import Operation
 from termkeep.api.errors import InvalidArgs
-from termkeep.api.internal import StreamEnd
+from termkeep.api.internal import AwaitPerson, StreamEnd
 from termkeep.api.management import MANAGEMENT, Events, Export, Share, Web
 from termkeep.api.operations import OPERATIONS, Exec, List, Stop, Wait
 from termkeep.api.replies import Reply, reply_type
@@ -15,7 +15,8 @@ from termkeep.daemon.remotes.names import split
 from termkeep.daemon.routing import listing, stopping, waiting
 from termkeep.daemon.routing.forwarding import far_id, forward
 
-_REPLIES = {name: reply_type(one) for name, one in OPERATIONS.items()} | {StreamEnd.name: Reply}
+_REPLIES = {name: reply_type(one) for name, one in OPERATIONS.items()}
+_REPLIES |= {StreamEnd.name: Reply, AwaitPerson.name: Reply}
 
 # A terminal's names on each machine, where None is this one.
 Names = dict[str | None, list[str]]

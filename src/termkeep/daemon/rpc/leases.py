@@ -151,8 +151,6 @@ class Link:
             raise _withdrawn()
         if isinstance(operation, Export):  # its text goes to this link, ahead of the reply
             return await carry_out(call, operation)
-        if (kept := lease.requests.get(request)) and kept.operation.name != operation.name:
-            lease.forget(request)  # as when a declined `handoff` goes on to `read`
         if request not in lease.requests:
             if len(lease.requests) >= MAX_CALLS:
                 raise too_many_calls()
