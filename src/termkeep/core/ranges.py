@@ -1,5 +1,6 @@
 """Stretches of a terminal's output. A list of them is in order and has no overlaps."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 Range = tuple[int, int]  # the offset of its first byte, and the one after its last
@@ -22,6 +23,11 @@ def joined(ranges: Iterable[Range]) -> list[Range]:
 
 def within(ranges: Iterable[Range], start: int, stop: int) -> list[Range]:
     return [(low, high) for a, b in ranges if (low := max(a, start)) < (high := min(b, stop))]
+
+
+def onward(ranges: list[Range], offset: int) -> list[Range]:
+    """From the last that starts before `offset`."""
+    return ranges[max(bisect_left(ranges, (offset, 0)) - 1, 0) :]
 
 
 def without(ranges: Iterable[Range], holes: Iterable[Range]) -> list[Range]:

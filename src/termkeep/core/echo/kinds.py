@@ -118,8 +118,8 @@ class Repaint(Expected):
         *above, last = text.split("\n")
         widths = [*(len(line) + _MAX_PROMPT for line in above), max(len(last) - col, 0)]
         height = sum(width // screen.cols + 1 for width in widths) + (len(last) > col)
-        self._screen = [squeeze(one) for one in screen.rows_as_text()[: row + 1]]
-        self._rows = self._screen[max(row + 1 - height, 0) :]
+        self._screen = screen.rows_as_text()[: row + 1]
+        self._rows = [squeeze(one) for one in self._screen[max(row + 1 - height, 0) :]]
         self._lines_taken = 0
         self._slipped = False
         self._overlaid = False  # something was drawn below the input, such as a menu
@@ -163,7 +163,8 @@ class Repaint(Expected):
             self._overlaid |= bool(text)
             is_output = bool(text) and line.endswith(b"\n")
         else:
-            unchanged = text in self._screen[max(row - self._slipped, 0) : max(row + 1, 0)]
+            before = self._screen[max(row - self._slipped, 0) : max(row + 1, 0)]
+            unchanged = text in map(squeeze, before)
             is_output = not (unchanged or growing or self.is_input(text))
         self.over = is_output or row > self._last_row + _MAX_MISSES
         if is_output:
@@ -177,7 +178,7 @@ class Repaint(Expected):
 
     def _is_last_row(self, text: str) -> bool:
         """With its prompt, as without it an answer may well be the same."""
-        return text == self._screen[-1] and text not in self._typed
+        return text == squeeze(self._screen[-1]) and text not in self._typed
 
     def _continues(self, text: str) -> int:
         """How much of the input that is still to be drawn again this holds, after a prompt."""

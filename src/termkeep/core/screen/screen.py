@@ -154,9 +154,7 @@ class Screen:
     def _read_before_cursor(self) -> str:
         row, col = self.cursor
         first = row
-        for wraps in reversed(self._engine.wraps(row - _PROMPT_ROWS + 1, row)):
-            if not wraps:
-                break
+        while row - first + 1 < _PROMPT_ROWS and any(self._engine.wraps(first - 1, first)):
             first -= 1
         stop = col + self._engine.wrap_pending()
         if first == row and (line := self._engine.text(row).partition("\n")[0]).isascii():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from termkeep.api.replies import Reply, Why
 from termkeep.core.commands import Command
-from termkeep.core.ranges import Range, length, within, without
+from termkeep.core.ranges import Range, length, onward, within, without
 from termkeep.daemon.call import Call
 from termkeep.daemon.input.detection import probe, question_of
 from termkeep.daemon.reply.background import background_of
@@ -57,7 +57,7 @@ async def deliver(
     peek: bool = False,
 ) -> Reply:
     """Put the text of `ranges` into the reply, and mark it read."""
-    echoes = [] if raw else terminal.output.echoes.hidden()
+    echoes = [] if raw or not ranges else onward(terminal.output.echoes.hidden(), ranges[0][0])
     painted = None if raw or reply.screen is None else painting_since(terminal, reply.input)
     shown = without(within(ranges, 0, terminal.log.end if painted is None else painted), echoes)
     final = reply.state in ("exited", "ready")

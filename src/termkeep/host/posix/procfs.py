@@ -27,9 +27,14 @@ def list_proc(path: str) -> list[str]:
         return []
 
 
-def children_of(pid: int) -> list[int]:
+def threads_of(pid: int) -> list[int]:
+    return list(map(int, list_proc(f"{pid}/task")))
+
+
+def children_of(pid: int, threads: list[int] | None = None) -> list[int]:
+    """Those that these of its threads have started, by default all."""
     children: list[int] = []
-    for thread in list_proc(f"{pid}/task"):
+    for thread in threads_of(pid) if threads is None else threads:
         children += map(int, read_proc(f"{pid}/task/{thread}/children").split())
     return children
 

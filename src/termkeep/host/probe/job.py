@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from termkeep.host.interface import Process
+from termkeep.host.posix.procfs import children_of, threads_of
 
 if sys.platform == "win32":
     raise ImportError("POSIX only")
@@ -63,10 +64,10 @@ def find_job(group: int, root: int) -> Job:
     queue = deque(_eldest_members(group, root))
     while queue and len(job.threads) < LIMIT:
         pid = queue.popleft()
-        tids = _threads_of(pid)
+        tids = threads_of(pid)
         job.threads.append((pid, pid))
         others += [(pid, tid) for tid in tids if tid != pid]
-        job.children[pid] = _children_of(pid, tids[: max(1, LIMIT - len(job.threads))])
+        job.children[pid] = children_of(pid, tids[: max(1, LIMIT - len(job.threads))])
         queue += _in_group(job.children[pid], group, or_detached=True)
     job.partial = bool(queue) or len(job.threads) + len(others) > LIMIT
     job.threads += others[: LIMIT - len(job.threads)]
@@ -82,28 +83,11 @@ def _eldest_members(group: int, root: int) -> list[int]:
         if not parents:
             break
         parent = parents.popleft()
-        children = _children_of(parent, _threads_of(parent)[:LIMIT])
+        children = children_of(parent, threads_of(parent)[:LIMIT])
         if members := _in_group(children, group):
             return members
         parents += children
     return []
-
-
-def _threads_of(pid: int) -> list[int]:
-    try:
-        return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
-    except OSError:
-        return []
-
-
-def _children_of(pid: int, tids: list[int]) -> list[int]:
-    children: list[int] = []
-    for tid in tids:
-        try:
-            children += map(int, read_proc(f"/proc/{pid}/task/{tid}/children").split())
-        except OSError:
-            continue
-    return children
 
 
 def _in_group(pids: list[int], group: int, or_detached: bool = False) -> list[int]:
