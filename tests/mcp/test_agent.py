@@ -52,6 +52,9 @@ async def test_a_changed_directory_is_named_once(tk):
     async with agent() as call:
         assert (await call("run", command="mkdir a; cd a"))[0].endswith(f"cwd {tk.project}/a]")
         assert await call("run", command="echo hi") == ("[main: exit 0]", "hi\n")
+        await call("run", terminal="stayed", command="true")
+        _, moved, stayed = (await call("list"))[1].split("\n")
+        assert f"| {tk.project}/a"[:100] in moved and re.search(r"\| \.( \||$)", stayed)
 
 
 async def test_a_killed_client_leaves_the_repl_as_it_was():
@@ -89,7 +92,7 @@ async def test_a_dev_server_its_new_log_lines_and_its_restart():
     async with agent() as call:
         serve = "python3 -m http.server 0 --bind 127.0.0.1"
         status, log = await call("start", terminal="dev", command=serve, until="Serving HTTP.*\n")
-        assert "matched" in status and log.startswith("Serving HTTP")
+        assert "matched" in status and "woken" not in status and log.startswith("Serving HTTP")
         fetch(status, "first")
         _, log = await call("read", terminal="dev", timeout=30)
         assert re.fullmatch(r'.*"GET /\?first HTTP/1.1" 200 -\n', log)

@@ -181,7 +181,9 @@ def lost_line(history: Json) -> str:
     return f"[{lost} commands were lost with a damaged or deleted database]" if lost else ""
 
 
-def terminal_rows(terminals: list[Json], workspaces: bool) -> list[list[str]]:
+def terminal_rows(
+    terminals: list[Json], workspaces: bool, known_cwd: str | None = None
+) -> list[list[str]]:
     columns: dict[str, Callable[[Json], Any]] = {
         "WORKSPACE": lambda one: one["workspace"] if workspaces else None,
         "NAME": lambda one: one["name"],
@@ -190,7 +192,7 @@ def terminal_rows(terminals: list[Json], workspaces: bool) -> list[list[str]]:
         "PORTS": lambda one: ",".join(map(str, one["ports"])),
         "IDLE": lambda one: duration(one["idle"]),
         "COMMAND": lambda one: one["command"],
-        "DIRECTORY": lambda one: f"{one['where']}:{one['cwd']}" if one["where"] else one["cwd"],
+        "DIRECTORY": lambda one: _directory(one, known_cwd),
         "ASKS": lambda one: (
             one["input"] and (one["input"]["prompt"].strip() or one["input"]["kind"])
         ),
@@ -249,6 +251,14 @@ def _listed_state(terminal: Json) -> str:
     if terminal["held"]:
         return f"{state}, held"
     return f"{state}, handoff" if terminal["handoff"] else state
+
+
+def _directory(terminal: Json, known_cwd: str | None) -> str | None:
+    cwd: str | None = terminal["cwd"]
+    if terminal["where"]:
+        return f"{terminal['where']}:{cwd}"
+    is_local = "/" not in terminal["name"]
+    return "." if cwd and cwd == known_cwd and is_local else cwd
 
 
 def _last_error(terminal: Json) -> str | None:

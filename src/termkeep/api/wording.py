@@ -29,7 +29,7 @@ def reply_text(name: str, arguments: Json, reply: Json, known_cwd: str | None) -
 def _own_text(name: str, arguments: Json, reply: Json, known_cwd: str | None) -> str:
     if name == "list":
         live_last = sorted(reply["terminals"], key=lambda one: one["state"] != "exited")
-        rows = present.terminal_rows(live_last, bool(arguments.get("all")))
+        rows = present.terminal_rows(live_last, bool(arguments.get("all")), known_cwd)
         return "\n".join(filter(None, [_table(rows, "terminals"), present.remotes_line(reply)]))
     if name == "history":
         table = _table(present.command_rows(reply["commands"]), "commands")
