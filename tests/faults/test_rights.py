@@ -80,3 +80,12 @@ def test_doctor_names_what_the_first_keeper_cannot_shed(tk, tmp_path):
     subprocess.run(argv, check=True, capture_output=True)
     doctor = tk.cli("doctor")
     assert doctor.returncode == 1 and "inherit another client's no-new-privs" in doctor.stdout
+
+
+def test_no_program_gets_another_clients_fatal_limit(nobody):
+    small, confined = RESTRICTED["file size"], RESTRICTED["no-new-privs"]
+    nobody.cli("run", "first", "true", under=small)
+    with pytest.raises(AssertionError, match="doctor` names the limit"):
+        nobody.cli("exec", "ulimit -Hf", under=confined)
+    nobody.cli("list")
+    assert nobody.cli("exec", "ulimit -Hf", under=confined)["output"] == "unlimited\n"

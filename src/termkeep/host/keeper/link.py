@@ -206,6 +206,13 @@ def _spawn_failed(launch: Launch, step: str, number: int) -> TermkeepError:
             f"Cannot enter the directory {launch.cwd!r}: {cause}.",
             "Give a cwd that exists and that you may enter.",
         )
+    if step == "limits":
+        return SpawnFailed(
+            "Nothing ran: the program would inherit another client's lower limit on file size, "
+            "CPU time or memory, and this client is too restricted in other ways to lift it.",
+            "The person runs `termkeep list` in an ordinary shell, which ends no terminal. "
+            "`termkeep doctor` names the limit.",
+        )
     if step != "program":
         hint = "Stop some terminals, or raise the limit on open files or processes."
     elif number == errno.E2BIG:

@@ -8,7 +8,7 @@ The object's `op` names the message. One with an `id` is answered by a `reply` w
 
 To the keeper:
     spawn        id, key, argv, cwd, env, cols, rows, umask, limits, stdin; payload: the stdin
-                 The reply has `launch`, or `failed` (pty, fork, cwd, program) and `errno`.
+                 The reply has `launch`, or `failed` (pty, fork, cwd, limits, program) and `errno`.
     sync         id. Every exit so far is reported before the reply.
     shut_down    id
     serving      The daemon has come up.

@@ -11,7 +11,7 @@ if sys.platform == "win32":
 _NAMES = (
     "FSIZE CPU AS DATA NPROC NOFILE STACK CORE MEMLOCK MSGQUEUE NICE RSS RTPRIO RTTIME SIGPENDING"
 )
-_LIFTED = _NAMES.split()[:5]
+_FATAL, _LIFTED = _NAMES.split()[:4], _NAMES.split()[:5]
 _PRIORITY = "PRIORITY"  # the niceness travels with the limits, as in limits.conf
 RESOURCES = {
     name: number
@@ -41,6 +41,13 @@ def apply_limits(limits: dict[str, list[int]]) -> None:
             continue
         allowed = resource.getrlimit(number)[1]
         _set(number, _lower(soft, allowed), _lower(hard, allowed))
+
+
+def falls_short_of(limits: dict[str, list[int]]) -> bool:
+    """Whether this process has less room than these limits give, of a kind that ends programs."""
+    asked = {name: limits[name][0] for name in _FATAL if name in limits}
+    given = {name: resource.getrlimit(RESOURCES[name])[1] for name in asked}
+    return any(_lower(asked[name], given[name]) != asked[name] for name in asked)
 
 
 def lift_restrictions() -> None:

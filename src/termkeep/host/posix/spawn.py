@@ -14,7 +14,7 @@ from contextlib import suppress
 from termkeep.host.features import HAS_PROC
 from termkeep.host.keeper import wire
 from termkeep.host.posix.holder import close_others, hold
-from termkeep.host.posix.limits import apply_limits
+from termkeep.host.posix.limits import apply_limits, falls_short_of
 from termkeep.host.posix.marks import process_clock, take_mark
 from termkeep.host.posix.oneself import adopt_orphans
 
@@ -160,8 +160,11 @@ def _become(
         os.umask(request["umask"])
         step = "cwd"
         os.chdir(request["cwd"])
-        step = "program"
+        step = "limits"
         apply_limits(request["limits"])
+        if falls_short_of(request["limits"]):
+            raise PermissionError(errno.EPERM, step)
+        step = "program"
         os.execvpe(request["argv"][0], request["argv"], request["env"])
     except BaseException as error:
         os.write(report, f"{step} {getattr(error, 'errno', None) or errno.EINVAL}\n".encode())
