@@ -12,6 +12,7 @@ from termkeep.api.operations import Send
 from termkeep.client.channel import Channel
 from termkeep.client.route import Local
 from termkeep.daemon import timing
+from termkeep.daemon.news.visits import Visit
 from termkeep.daemon.rpc import leases
 from termkeep.daemon.rpc.leases import MAX_UNLINKED
 from termkeep.version import __version__
@@ -119,6 +120,28 @@ def test_nothing_is_begun_or_read_for_a_client_with_no_link(link, tk):
     assert second.ask("queued", "run", terminal="job", command="echo late")["output"] == "late\n"
 
 
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_a_reply_counts_as_read_only_if_its_client_comes_back(link, tk, comes_back):
+    tk.run("job", "true")
+    first, command = link(), f"{GATED}; (exit 3)"
+    first.tell("a", "run", terminal="job", command=command)
+    eventually(lambda: len(tk.history("job").commands) == 2)
+    first.drop()
+    (tk.project / "go").touch()
+    assert tk.wait(["job"]).exit_code == 3
+    successor = tk.another("far")
+    if comes_back:
+        reply = link(lease=first.lease, resent={"a": 1}).ask(
+            "a", "run", terminal="job", command=command
+        )
+        assert (reply["output"], reply["exit_code"], reply["others"]) == ("ended\n", 3, [])
+        assert (successor.list().others, successor.read("job").output) == ([], "")
+    else:
+        assert [(one.kind, one.exit_code) for one in successor.list().others] == [("done", 3)]
+        reply = successor.wait(["job"])
+        assert (reply.output, reply.exit_code) == ("ended\n", 3)
+
+
 def test_a_lease_expires_with_its_calls_unless_a_link_comes_back(monkeypatch):
     monkeypatch.setattr(timing, "LEASE", 0.0)
     caller = SimpleNamespace(interface="python")  # all that a lease asks of one
@@ -132,7 +155,7 @@ def test_a_lease_expires_with_its_calls_unless_a_link_comes_back(monkeypatch):
             await asyncio.Event().wait()
 
         held = lease.hold((), lambda: None)
-        call = SimpleNamespace(request="a", queued=False)
+        call = SimpleNamespace(request="a", queued=False, visit=Visit("far"))
         answer = asyncio.create_task(held.answer(call, Send("main", "x"), carry_out))
         await begun.wait()
         return held, answer

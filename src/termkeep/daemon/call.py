@@ -60,7 +60,7 @@ class Call:
         return terminal
 
     def cursor(self, terminal: Terminal) -> Cursor:
-        return Cursor(terminal, self.caller.reader, self.caller.input_guard)
+        return Cursor(terminal, self.caller.reader, self.caller.input_guard, self.visit.once_heard)
 
     async def launch(self, terminal: Terminal, plan: Plan) -> None:
         plan.request = self.request

@@ -47,7 +47,7 @@ async def _carry_out(call: Call, operation: Operation[Any]) -> Any:
         # A person has the dashboard, a relayed call's daemon its own news, and a stream no room.
         unheard = call.caller.person or call.caller.relayed or isinstance(operation, StreamEnd)
         if isinstance(reply, WithOthers) and not unheard:
-            add_others(call, reply)
+            call.visit.once_heard(lambda: add_others(call, reply))
         return reply
     except TermkeepError:
         raise

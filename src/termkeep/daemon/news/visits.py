@@ -1,5 +1,6 @@
 """The calls in progress, as far as they decide what is news."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 
@@ -14,6 +15,20 @@ class Visit:
     terminals: set[str] = field(default_factory=set)  # by id
     launches: tuple[str, str | None] | None = None  # the workspace and name that it may create
     ending: set[str] = field(default_factory=set)  # those that it is ending
+    absent: bool = False  # its client has no link, and may be gone for good
+    _postponed: list[Callable[[], None]] = field(default_factory=list)
+
+    def once_heard(self, action: Callable[[], None]) -> None:
+        """For what counts something as told, which it is only if the reply can be sent."""
+        if self.absent:
+            self._postponed.append(action)
+        else:
+            action()
+
+    def come_back(self) -> None:
+        self.absent = False
+        while self._postponed:
+            self._postponed.pop(0)()
 
 
 class Visits(set[Visit]):
@@ -21,8 +36,9 @@ class Visits(set[Visit]):
         """Whether a call that has acted on this terminal, from that time or before, will tell of
         what happens there now."""
         return any(
-            one.acts and not one.has_status and id in one.terminals and one.began <= since
+            id in one.terminals and one.began <= since
             for one in self
+            if one.acts and not (one.has_status or one.absent)
         )
 
     def ender(self, id: str) -> str | None:

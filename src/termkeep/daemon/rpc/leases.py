@@ -89,6 +89,8 @@ class Lease:
         self._stop_clock()
         for request in self.requests.keys() - wanted:
             self.forget(request)
+        for kept in self.requests.values():
+            kept.call.visit.come_back()
         self.link = Link(self, hang_up)
         return self.link
 
@@ -118,6 +120,8 @@ class Lease:
         self.link = None
         for request in [request for request, kept in self.requests.items() if kept.can_start_over]:
             self.forget(request)
+        for kept in self.requests.values():
+            kept.call.visit.absent = True
 
     def _stop_clock(self) -> None:
         if clock := self._leases.unlinked.pop(self, None):

@@ -1,5 +1,8 @@
 """What one reader has had from one terminal: the only writer of a `Reader`."""
 
+import operator
+from collections.abc import Callable
+
 from termkeep.api.replies import Input, Reply
 from termkeep.core.frames import pieces_of
 from termkeep.core.ranges import Range
@@ -11,16 +14,26 @@ from termkeep.daemon.terminal.terminal import Terminal
 class Cursor:
     """Moves only when a call hands something to its reader, never because someone looked."""
 
-    def __init__(self, terminal: Terminal, name: str, guarded: bool = True) -> None:
+    def __init__(
+        self,
+        terminal: Terminal,
+        name: str,
+        guarded: bool = True,
+        once_heard: Callable[[Callable[[], None]], None] = operator.call,
+    ) -> None:
+        """`once_heard` may put a move off until the reply can reach the reader."""
         self.terminal = terminal
         self.guarded = guarded  # its input must go to what it last saw
         self.reader = terminal.history.reader(name)
-        self._name = name
+        self._name, self._once_heard = name, once_heard
 
     def unread(self) -> list[Range]:
         return self.reader.unread(self.terminal.log.end)
 
     def mark_read(self, ranges: list[Range]) -> None:
+        self._once_heard(lambda: self._mark_read(ranges))
+
+    def _mark_read(self, ranges: list[Range]) -> None:
         reader = self.reader
         for start, stop in ranges:
             reader.mark_read(start, stop)
@@ -64,7 +77,11 @@ class Cursor:
 
         The end of a handoff goes into it here, as any reply may be the first since.
         """
+        self._once_heard(lambda: self._told(reply))
+
+    def _told(self, reply: Reply) -> None:
         reader, terminal = self.reader, self.terminal
+        reply.unread = bool(reader.skipped)
         reply.notes += handoffs.note_for(terminal, reader)
         for command in reversed(terminal.history.finished):
             reported = command.number == reply.command and reply.exit_code == command.exit_code
