@@ -29,8 +29,7 @@ class Storage:
         self.database.take_over(vault.slots.get("unwritten", []))
         self.pending_read = PendingRead(home / "flight")
         self._closed_in_order = vault.slots.get("closed", False)
-        self._timer: asyncio.TimerHandle | None = None
-        self._retry: asyncio.TimerHandle | None = None
+        self._timers: dict[float, asyncio.TimerHandle] = {}  # by their delay
         vault.keep_slot("closed", False)
         if self.database.take_loss() or "complete" not in vault.slots:
             self.forget_until(clock.wall())
@@ -73,18 +72,16 @@ class Storage:
             return decode(self._launches().get(terminal) or path.read_bytes(), TerminalRecord)
         return None
 
-    def flush_soon(self) -> None:
-        if not self._timer:
-            self._timer = self._clock.later(timing.FLUSH, self.flush)
+    def flush_soon(self, delay: float = timing.FLUSH) -> None:
+        if delay not in self._timers:
+            self._timers[delay] = self._clock.later(delay, self.flush)
 
     def flush(self) -> None:
-        for timer in self._timer, self._retry:
-            if timer:
-                timer.cancel()
-        self._timer = self._retry = None
+        while self._timers:
+            self._timers.popitem()[1].cancel()
         self.database.flush()
         if self.database.failing:
-            self._retry = self._clock.later(timing.FLUSH_RETRY, self.flush)
+            self.flush_soon(timing.FLUSH_RETRY)
         if self.database.failing or self._vault.slots.get("unwritten"):
             self._vault.keep_slot("unwritten", self.database.unwritten())
         self._note_loss()

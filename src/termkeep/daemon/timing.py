@@ -153,6 +153,7 @@ REMOTE_LONGEST_REDIAL = 30.0  # which doubles up to this.
 
 # The daemon.
 FLUSH = 0.002  # Long enough for a reply to leave first, and too short for a client to act on it.
+MARKS_FLUSH = 0.02  # What marks say can wait longer, as a new daemon finds them in the log.
 FLUSH_RETRY = 1.0  # A full disk is tried again this often.
 RECOVERY = 1.1  # A shell acts on what the last daemon typed before its silence means anything.
 INSTALLATION_CHECK = 1.0  # With a client from another installation, ours is looked for this often.

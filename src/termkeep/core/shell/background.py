@@ -15,6 +15,7 @@ _WRAPPERS = [
     *(rb' \eval "$__tk_%b"' % way for way in (b"run", b"fed")),
     *(b" __tk_run_as_if_typed_in", rb" \builtin eval $__tk_run", b" eval $__tk_run"),
 ]
+_ECHOES = tuple(wrapper + b"\r\n" for wrapper in _WRAPPERS)
 _SQUEEZED = [wrapper.replace(b" ", b"") for wrapper in _WRAPPERS]
 
 _COLOUR = rb"\x1b(?:\[[0-9;:]*+m|\(B)"
@@ -37,6 +38,8 @@ _WRAPPER = re.compile(
 
 def amid_wrapper(data: bytes) -> list[Range]:
     """The jobs' lines in output of which the shell's own part is prompts and `run`'s wrapper."""
+    if data.startswith(_ECHOES) and data.count(b"\n") == 1:  # as for nearly every command
+        return []
     found: list[Range] = []
     due = _WRAPPERS
     for start, stop in _last_texts(data):

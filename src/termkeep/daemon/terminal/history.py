@@ -97,10 +97,10 @@ class History:
             self.finished.append(command)
         self._database.put_command(self._record.id, command)
 
-    def save(self) -> None:
+    def save(self, delay: float) -> None:
         if not self._deleted and self._record.launch:
             self._database.put_terminal(self._record)
-            self._storage.flush_soon()
+            self._storage.flush_soon(delay)
 
     def save_reader(self, name: str) -> None:
         if not self._deleted and name in self.readers:

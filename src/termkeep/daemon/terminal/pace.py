@@ -8,10 +8,11 @@ _LARGEST_BATCH, _SMALLEST_BATCH = 12 * 1024, 256
 
 
 class Pace:
-    def __init__(self) -> None:
+    def __init__(self, clock: timing.Clock) -> None:
         self.batch = 4096  # how many bytes to read at a time
         self._batches = self._bytes = 0
-        self._last = 0.0
+        self._last = self._began = 0.0
+        self._cpu = clock.cpu
 
     @property
     def flooding(self) -> bool:
@@ -25,7 +26,12 @@ class Pace:
     def reset(self) -> None:
         self._batches = self._bytes = 0
 
-    def took(self, size: int, cpu_time: float, now: float) -> None:
+    def begin(self, size: int) -> None:
+        """Reading the processor's time costs as much as a short piece does, so none is timed."""
+        self._began = self._cpu() if size >= _SMALLEST_BATCH // 2 else 0
+
+    def took(self, size: int, now: float) -> None:
+        cpu_time = self._began and self._cpu() - self._began
         if now - cpu_time - self._last > timing.FLOOD_PAUSE:
             self.reset()
         self._last = now

@@ -62,7 +62,7 @@ class Terminal:
         stored: events.LifeState = "live" if record.exited is None else "exited"
         self.life = Lifecycle(record.id, stored if record.launch else "new", stream)
         self.keyboard = Keyboard(record.id, stream)
-        self.pace = Pace()
+        self.pace = Pace(clock)
         self.pty: Pty | None = None
         self.pipes: Pipes | None = None  # if its program has those in place of the PTY
         self.question: Input | None = None  # as of the latest probe
@@ -228,10 +228,10 @@ class Terminal:
         self.record.creator = reader
         self.save()
 
-    def save(self) -> None:
+    def save(self, delay: float = timing.FLUSH) -> None:
         self.record.scanned = self.output.scanned
         self.record.unwritten_spans = self.log.unwritten_spans
-        self.history.save()
+        self.history.save(delay)
 
     # Input.
 
@@ -290,7 +290,7 @@ class Terminal:
                 case messages.View() | messages.HideLine() | messages.ShowBackground():
                     visibility.apply(action, self.stack, self.log)
         if (phase := self.shell.phase) != was:
-            self.save()
+            self.save(timing.MARKS_FLUSH if isinstance(event, messages.Marked) else timing.FLUSH)
             self.events.publish(events.ShellChanged(self.id, phase))
 
     def note_question(self, question: Input | None, reader: Process | None = None) -> None:
@@ -323,10 +323,10 @@ class Terminal:
         return bool(data)
 
     def _take(self, data: bytes) -> None:
-        began = self.clock.cpu()
+        self.pace.begin(len(data))
         answers, marks = self.output.take(data)
         self._answer(answers)
-        self.pace.took(len(data), self.clock.cpu() - began, self.output.last_time)
+        self.pace.took(len(data), self.output.last_time)
         self.events.publish(events.Printed(self.id, data, self.pace.flooding))
         if self.live:
             self.follow_marks(marks)
@@ -347,7 +347,7 @@ class Terminal:
             else:
                 self.step(messages.View(mark.start, alternate=mark.alternate))
         if marks:
-            self.save()
+            self.save(timing.MARKS_FLUSH)
 
     def _answer(self, answers: bytes) -> None:
         # A program that asks and never reads gets no more answers, rather than all our memory.
