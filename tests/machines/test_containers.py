@@ -3,14 +3,18 @@
 import io
 import json
 import os
+import random
 import shlex
 import subprocess
 import tarfile
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
+from support.flaky import Flaky
 from support.polling import eventually
 from support.programs import need
 from support.rpc import StdioMcp
@@ -61,6 +65,44 @@ def test_from_a_debian_with_no_python_to_a_stop_that_leaves_nothing(
     with pytest.raises(termkeep.TermkeepError, match="is gone"):
         tk.run("box/main", "true", timeout=600)
     assert "box" in tk.cli("list").stderr
+
+
+def test_fifty_cuts_of_ssh_and_of_runc_exec_lose_and_double_nothing(tk, container, bundle, sshd):
+    relay = Flaky(sshd.port)
+    boxes = {name: container(name, bundle.folder) for name in ("ssh", "runc")}
+    *ssh, host = sshd.argv
+    through_relay = shlex.join([*ssh, "-p", str(relay.port), host])
+    tk.call("remote_add", remote="ssh", via=f"{through_relay} {boxes['ssh'].via}")
+    tk.call("remote_add", remote="runc", via=boxes["runc"].via)
+    of_link = {"ppid": tk.status()["pid"], "name": "runc"}
+
+    def cut_ssh(caller, chance, line):
+        size, direction = chance.choice([(len(line), "up"), (100, "down")])
+        relay.cut_after(chance.randrange(size), direction, half_open=chance.random() < 0.5)
+        caller.send("ssh/sink", line)
+
+    def kill_runc(caller, chance, line):
+        caller.read("runc/sink", tail=0)  # so that there is a link
+        (link,) = [one for one in psutil.process_iter(list(of_link)) if one.info == of_link]
+        sending = pool.submit(caller.send, "runc/sink", line)
+        time.sleep(chance.random() * 0.004)  # before the input, amid it, or before its answer
+        link.kill()
+        sending.result()
+
+    def type_through_cuts(name, cut):
+        chance, caller = random.Random(name), tk.another(name)
+        caller.start(f"{name}/sink", "cat > typed")
+        lines = [f"{number} {'x' * chance.randrange(600, 3000)}" for number in range(50)]
+        for line in lines:
+            cut(caller, chance, line)
+        caller.send(f"{name}/sink", keys=["C-d"])
+        assert caller.wait([f"{name}/sink"]).exit_code == 0
+        assert (boxes[name].workdir / "typed").read_text().splitlines() == lines
+
+    with relay, ThreadPoolExecutor(3) as pool:
+        list(pool.map(type_through_cuts, boxes, [cut_ssh, kill_runc]))
+        assert relay.cuts == 50
+        tk.close()  # first, or it would go on dialling
 
 
 def test_a_read_only_mount_has_all_of_termkeep(tk, container, bundle):

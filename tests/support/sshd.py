@@ -19,6 +19,7 @@ from support.programs import need
 class Sshd:
     argv: list[str]  # the client's command line, up to and including the host
     home: Path  # HOME of whoever logs in
+    port: int
     sessions: list[psutil.Process]
 
     @property
@@ -53,13 +54,14 @@ def serving(folder):
     )
     (folder / "known_hosts").write_text("test " + (folder / "host.pub").read_text())
     listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
     (folder / "ssh_config").write_text(
-        f"HostName 127.0.0.1\nPort {listener.getsockname()[1]}\nHostKeyAlias test\n"
+        f"HostName 127.0.0.1\nPort {port}\nHostKeyAlias test\n"
         f'IdentityFile "{folder}/user"\nUserKnownHostsFile "{folder}/known_hosts"\n'
         "IdentitiesOnly yes\nIdentityAgent none\nBatchMode yes\nSendEnv LANG\n"
         "KexAlgorithms curve25519-sha256\n"
     )
-    sshd = Sshd([client, "-F", str(folder / "ssh_config"), "far"], home, [])
+    sshd = Sshd([client, "-F", str(folder / "ssh_config"), "far"], home, port, [])
 
     # We listen and sshd serves one connection at a time (-i): no race for a port, no waiting.
     def accept():
