@@ -1,6 +1,8 @@
 """Secrets, from `secret set` to every place where one might show."""
 
+import psutil
 import pytest
+from support.harness import wait_gone
 from support.programs import need
 from support.web import Watcher, files_holding, follow
 
@@ -150,6 +152,16 @@ def test_nothing_runs_while_a_saved_secret_cannot_be_masked(tk, monkeypatch):
     assert tk.list().terminals == []
     assert "has forgotten db" in tk.cli("secret", "remove", "db").stderr
     assert tk.run("main", "true").exit_code == 0
+
+
+def test_a_daemon_that_holds_the_only_copy_of_a_secret_does_not_idle_out(tk, monkeypatch):
+    monkeypatch.setenv("TERMKEEP_IDLE_EXIT", "0.3")
+    tk.call("secret_set", secret="db", value=VALUE)
+    daemon = psutil.Process(tk.status()["pid"])
+    tk.disconnect()
+    assert not wait_gone([daemon], 1)
+    tk.cli("secret", "remove", "db")
+    assert wait_gone([daemon])
 
 
 def test_a_secret_in_a_description_is_masked(tk):

@@ -50,12 +50,13 @@ def test_a_bad_remote_is_refused(tk, words, cause):
     assert done.returncode == 125 and cause in done.stderr
 
 
-def test_a_damaged_file_of_remotes_is_named_and_left_alone(tk):
+@pytest.mark.parametrize("damaged", ['{"box": ', '{"box": {"vai": "env"}}'])
+def test_a_damaged_file_of_remotes_is_named_and_left_alone(tk, damaged):
     tk.home.mkdir(0o700)
-    (tk.home / "remotes.json").write_text('{"box": ')
+    (tk.home / "remotes.json").write_text(damaged)
     assert tk.run("main", "true").exit_code == 0
     assert "remotes.json cannot be read" in tk.cli("remote", "add", "b", "--via", "env").stderr
-    assert (tk.home / "remotes.json").read_text() == '{"box": '
+    assert (tk.home / "remotes.json").read_text() == damaged
 
 
 @pytest.mark.parametrize("saved", ["", '\ufeff{\r\n  // mine\r\n  "a": {"via": "env"},\r\n}\r\n'])
@@ -78,6 +79,17 @@ def test_secrets_and_environment_stay_here(tk, machine, monkeypatch):
     with pytest.raises(termkeep.NotFound, match="box: There is no secret"):
         caller.run("box/main", "echo $K", env={"K": "secret:db"})
     assert "only-near" not in (tk.home / "remotes.json").read_text()
+
+
+def test_a_secret_of_this_machine_is_masked_in_a_remotes_replies_and_events(tk, machine):
+    far = machine("box")
+    (far.project / "settings").write_text("key=near-secret\n")
+    for name, value in {"db": "near-secret", "word": "exited"}.items():
+        tk.call("secret_set", secret=name, value=value)
+    reply = tk.exec("cat settings; exit 1", machine="box")
+    assert (reply.output, reply.state) == ("key=********\n", "exited")
+    told = tk.cli("events").stdout + repr([tk.list(), tk.screen(reply.id)])
+    assert "key=********" in told and "near-secret" not in told
 
 
 def test_a_wait_spans_machines_and_the_losers_stay_unread(tk, machine):

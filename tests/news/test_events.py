@@ -78,7 +78,7 @@ async def test_an_async_client_follows_over_a_remote_link(tk):
 def test_only_so_many_are_kept_and_a_reader_is_told(tk):
     tk.home.mkdir(mode=0o700)
     bench = Bench(tk.home)
-    kept = journal.Journal(bench.storage, SimpleNamespace(publish=id), bench.clock)
+    kept = journal.Journal(bench.storage, bench.vault, SimpleNamespace(publish=id), bench.clock)
     for number in range(journal.MAX_ENTRIES + 5):
         kept.add(Entry(0, 0, "old", "t1", str(tk.project), "error", None, f"error {number}"))
     bench.close()

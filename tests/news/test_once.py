@@ -93,7 +93,7 @@ def test_a_restart_of_the_daemon_repeats_no_event(tk):
 
 def test_many_commands_do_not_push_out_a_remote_service(tmp_path):
     bench = Bench(tmp_path)
-    journal = Journal(bench.storage, Events(), bench.clock)
+    journal = Journal(bench.storage, bench.vault, Events(), bench.clock)
     inboxes = Inboxes(SimpleNamespace(terminals={}), bench.storage, journal, Visits())
     inboxes.follow("agent", "box/t1")
     for number in range(MAX_FOLLOWED):

@@ -53,7 +53,7 @@ class App:
         vault = Vault(keeper, home)
         storage = Storage(home, vault, clock)
         registry, clients = Registry(storage, vault, events, clock), Clients(logins, clock)
-        journal, visits = Journal(storage, events, clock), Visits()
+        journal, visits = Journal(storage, vault, events, clock), Visits()
         inboxes = Inboxes(registry, storage, journal, visits)
         self._services = Services(
             clock=clock,

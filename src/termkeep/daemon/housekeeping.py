@@ -45,7 +45,9 @@ class Housekeeper:
                 await self._expire([one for one in exited if one not in survivors], settings)
             self._trim_output()
             idle_exit, now = (settings or Settings()).idle_exit, self._clock.now()
-            busy = registry.live or survivors or services.clients.connected
+            # A secret that went with the daemon would be printed unmasked under the next.
+            holds = survivors or services.vault.has_unsaved
+            busy = registry.live or holds or services.clients.connected
             if busy or (self._has_idled(idle_exit) and await services.remotes.have_work()):
                 self._active = now
             elif self._has_idled(idle_exit):

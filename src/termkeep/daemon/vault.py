@@ -41,6 +41,10 @@ class Vault:
     def names(self) -> list[str]:
         return sorted(self._values.keys() | self.saved)
 
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._values.keys() - self.saved)
+
     def mask(self, text: str) -> str:
         return self.secrets.mask_text(text)
 
@@ -91,9 +95,9 @@ class Vault:
 
     async def load_saved(self) -> None:
         """Before any program can print one. Only what is in memory is masked."""
-        while self._unloaded:
+        if self._unloaded:
             async with self._loading:
-                if self._unloaded:
+                while self._unloaded:
                     await self._load(min(self._unloaded))
 
     async def _load(self, name: str) -> None:

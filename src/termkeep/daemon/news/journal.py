@@ -6,6 +6,7 @@ from itertools import takewhile
 from termkeep.daemon.events import Events, Journaled
 from termkeep.daemon.storage import Storage
 from termkeep.daemon.timing import Clock
+from termkeep.daemon.vault import Vault
 from termkeep.store.records import Entry
 
 MAX_ENTRIES = 10_000
@@ -15,7 +16,8 @@ MAX_ERASED = 200  # entries of removed terminals, kept so that a follower still 
 class Journal:
     """The only writer of an `Entry`. It takes one for any terminal, also another machine's."""
 
-    def __init__(self, storage: Storage, events: Events, clock: Clock) -> None:
+    def __init__(self, storage: Storage, vault: Vault, events: Events, clock: Clock) -> None:
+        self._vault = vault
         self._storage, self._events, self._clock = storage, events, clock
         self._entries: OrderedDict[int, Entry] = OrderedDict()  # by `seq`
         self._by_shape: dict[tuple[str, str], Entry] = {}
@@ -53,6 +55,8 @@ class Journal:
 
     def add(self, entry: Entry) -> None:
         entry.seq, entry.time = self.last + 1, entry.time or round(self._clock.wall(), 3)
+        if entry.far_seq:  # its own machine does not know our secrets
+            entry.text, entry.shape = map(self._vault.mask, (entry.text, entry.shape))
         self._index(entry)
         if len(self._entries) > MAX_ENTRIES:
             self._drop(next(iter(self._entries.values())))

@@ -25,6 +25,10 @@ class Address(Struct, omit_defaults=True):
     env: dict[str, str] = {}
     installed: bool = False  # a bundle was sent there
 
+    def __post_init__(self) -> None:
+        if (self.via is None) == (self.url is None):
+            raise ValueError('A remote needs one of "via" and "url"')
+
 
 def finding_variables(env: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if name in _FINDING}

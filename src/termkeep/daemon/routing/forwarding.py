@@ -6,10 +6,17 @@ from typing import Any
 from termkeep.api import wire
 from termkeep.api.declare import Operation
 from termkeep.api.internal import StreamEnd, StreamRead, StreamWrite
-from termkeep.api.operations import Exec, Read, Run, WithOutput
+from termkeep.api.operations import Exec, Interrupt, List, Read, Run, Stop, WithOutput
 from termkeep.daemon import timing
 from termkeep.daemon.call import Call
 from termkeep.daemon.remotes.names import far_reader, rename, split
+from termkeep.daemon.vault import Vault
+
+# The fields of replies that hold names, fixed words or a picture, and nothing that was printed.
+_NOT_TEXT = {
+    *("terminal", "id", "name", "workspace", "news", "stopped", "removed", "spared"),
+    *("state", "why", "kind", "who", "format", "png"),
+}
 
 
 async def forward(
@@ -20,6 +27,8 @@ async def forward(
     Nothing of the caller's environment goes along.
     """
     machine, caller = call.services.remotes.get(name), call.caller
+    if not isinstance(operation, List | Stop | Interrupt):
+        await call.vault.load_saved()
     arguments, deadline = _with_defaults(call, operation, operation.given | changed)
     machine.use_agent(caller.env.get("SSH_AUTH_SOCK"))
     relayed = {
@@ -35,7 +44,19 @@ async def forward(
     begins = call.request and isinstance(operation, Run | Exec)
     request = f"{caller.reader} {call.request}" if begins else None
     deadline = deadline if patience is None else call.started + patience
-    return rename(name, await machine.call(relayed, deadline, request, call.emit))
+    reply = await machine.call(relayed, deadline, request, call.emit)
+    if call.vault.secrets and not isinstance(operation, StreamRead):
+        reply = _masked(call.vault, reply)
+    return rename(name, reply)
+
+
+def _masked(vault: Vault, value: Any) -> Any:
+    """The remote is never told this machine's secrets, so it cannot mask them itself."""
+    if isinstance(value, dict):
+        return {key: one if key in _NOT_TEXT else _masked(vault, one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_masked(vault, one) for one in value]
+    return vault.mask(value) if isinstance(value, str) else value
 
 
 async def far_id(call: Call, name: str) -> str:
