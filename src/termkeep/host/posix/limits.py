@@ -18,6 +18,8 @@ RESOURCES = {
     for name in _NAMES.split()
     if (number := getattr(resource, f"RLIMIT_{name}", None)) is not None
 }
+# As this process got them. One that someone lowers later, as with prlimit, is meant to hold.
+_FROM_CLIENT = {name: resource.getrlimit(RESOURCES[name])[1] for name in _FATAL}
 # macOS calls its hard limit on descriptors unlimited, yet may refuse a soft one above OPEN_MAX.
 _MAX_DESCRIPTORS = 10240 if sys.platform == "darwin" else 65536
 
@@ -44,10 +46,12 @@ def apply_limits(limits: dict[str, list[int]]) -> None:
 
 
 def falls_short_of(limits: dict[str, list[int]]) -> bool:
-    """Whether this process has less room than these limits give, of a kind that ends programs."""
-    asked = {name: limits[name][0] for name in _FATAL if name in limits}
-    given = {name: resource.getrlimit(RESOURCES[name])[1] for name in asked}
-    return any(_lower(asked[name], given[name]) != asked[name] for name in asked)
+    """Whether this process has inherited a lower limit than these, of a kind that ends programs."""
+    for name in limits.keys() & _FATAL:
+        asked, given = limits[name][0], resource.getrlimit(RESOURCES[name])[1]
+        if _lower(asked, given) != asked and given == _FROM_CLIENT[name]:
+            return True
+    return False
 
 
 def lift_restrictions() -> None:
