@@ -92,7 +92,7 @@ async def test_a_dev_server_its_new_log_lines_and_its_restart():
     async with agent() as call:
         serve = "python3 -m http.server 0 --bind 127.0.0.1"
         status, log = await call("start", terminal="dev", command=serve, until="Serving HTTP.*\n")
-        assert "matched" in status and "woken" not in status and log.startswith("Serving HTTP")
+        assert "matched" in status and log.startswith("Serving HTTP")
         fetch(status, "first")
         _, log = await call("read", terminal="dev", timeout=30)
         assert re.fullmatch(r'.*"GET /\?first HTTP/1.1" 200 -\n', log)

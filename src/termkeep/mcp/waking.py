@@ -28,8 +28,6 @@ def promise(call: Call, tool_call: ToolCall, reply: Reply, has_relay: bool) -> b
         wakes = agent.wakes if is_findable and tool_call.client.can_wake(caller.env) else "no"
     if wakes != "no":
         inboxes.leave_running(caller.reader, reply.id)
-    # An agent that got the line or port that it waited for expects no message.
-    is_answered = wakes == "no" and reply.why in ("match", "port")
-    if reply.state == "running" and reply.screen is None and not is_answered:
+    if reply.state == "running" and reply.screen is None:
         reply.notes.append(_NOTES[wakes])
     return wakes != "no"
