@@ -6,9 +6,10 @@ use a letter, so that emulators, which act on the letters, pass over ours.
 """
 
 import re
-from dataclasses import dataclass
 from typing import Literal, get_args
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from termkeep.core.patterns import compile_bytes
 
@@ -32,8 +33,7 @@ _SEQUENCE = re.compile(
 )
 
 
-@dataclass(slots=True)
-class Mark:
+class Mark(Struct):
     """What a hooked shell says. `start` and `end` are the offsets of the mark's own bytes."""
 
     kind: Kind
@@ -51,8 +51,7 @@ class Mark:
     by_echo: bool = False
 
 
-@dataclass(slots=True)
-class ScreenSwitch:
+class ScreenSwitch(Struct):
     """A program asked for the alternate screen, or for the main one."""
 
     alternate: bool

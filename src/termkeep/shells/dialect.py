@@ -128,7 +128,8 @@ class Dialect(ABC):
         with open(f"{folder}/request", "r+b", buffering=0) as file:
             if file.write(data := to_bytes(request)) < len(data):
                 raise OSError("the disk is full")
-            file.truncate(len(data))
+            if file.read(1):
+                file.truncate(len(data))
         return Delivery(self.run_file)
 
     def hooks(self, nonce: str, shell: int, folder: Path | None) -> str:

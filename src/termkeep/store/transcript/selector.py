@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
+
+from msgspec.structs import replace
 
 from termkeep.api.limits import MCP_MAX_BYTES
 from termkeep.core.ranges import Range, length, within

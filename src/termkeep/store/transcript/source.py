@@ -1,8 +1,10 @@
 """Turning ranges of a log into text: what is visible, what comes before it, what fits."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from termkeep.api.errors import NotFound
 from termkeep.core.ranges import Range, first_bytes, joined, last_bytes, length, within
@@ -18,8 +20,7 @@ _FIRST_BLOCK_BYTES = 32 << 10
 _MAX_BLOCK_BYTES = 512 << 10
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     text: str
     end: int  # the offset after what was covered
     omitted: int = 0
@@ -39,8 +40,7 @@ def utf8_size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     """A log, and the choices that one call made about how to read it."""
 
     log: ReadableLog
@@ -59,8 +59,10 @@ class Source:
         return [part for start, stop in kept for part in self.log.spans.visible(start, stop)]
 
     def dropped(self, ranges: list[Range]) -> int:
-        ranges = within(ranges, 0, self.log.end)
-        return length(ranges) - sum(length(self.log.kept(start, stop)) for start, stop in ranges)
+        dropped = 0
+        for start, stop in within(ranges, 0, self.log.end):
+            dropped += stop - start - length(self.log.kept(start, stop))
+        return dropped
 
     def context(self, offset: int) -> bytes:
         data = self._before(offset, CONTEXT_BYTES)
@@ -175,5 +177,7 @@ class Source:
         return best
 
     def _before(self, offset: int, count: int) -> bytes:
+        if not self.raw and self.log.spans.is_hidden(offset - 1):  # as before any command
+            return b""
         pieces = self.pieces([(max(offset - count, self.floor), offset)])
         return self.log.read(*pieces[-1]) if pieces and pieces[-1][1] == offset else b""

@@ -1,7 +1,10 @@
 """What a reply can show of a log: an excerpt, a page, the last lines or those that match."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from termkeep.core.patterns import Pattern
 from termkeep.core.ranges import Range, first_bytes, last_bytes, length
@@ -18,8 +21,7 @@ _PASSED_BYTES, _EARLIER_BYTES = 256 << 10, 64 << 10
 _LOGGED_BYTES = 512 << 10
 
 
-@dataclass(frozen=True, slots=True)
-class Background:
+class Background(Struct, frozen=True):
     """What helps to select from some output, beyond the output itself."""
 
     purpose: Purpose = Purpose.UNKNOWN
@@ -138,7 +140,7 @@ class Transcript:
         # A line that never ends must not be read again and again.
         waiting = last_bytes(pieces, unsettled) if unsettled < _LOGGED_BYTES // 4 else []
         errors = [
-            replace(error, end=last_bytes(pieces, len(raw) - error.end)[0][0])
+            dataclasses.replace(error, end=last_bytes(pieces, len(raw) - error.end)[0][0])
             for error in logged.logged_errors(raw[: len(raw) - unsettled])
         ]
         return errors, waiting[0][0] if waiting else stop
