@@ -1,5 +1,7 @@
 """`interrupt`: end what runs in front, and spare the shell."""
 
+from typing import NamedTuple
+
 from termkeep.api.operations import Interrupt
 from termkeep.api.replies import Reply, Why
 from termkeep.core.shell.messages import Escalated
@@ -15,10 +17,17 @@ from termkeep.daemon.reply.waiting import Watch
 from termkeep.daemon.shell.inner import wait_and_enter
 from termkeep.daemon.terminal.terminal import Terminal
 from termkeep.host import system
-from termkeep.host.interface import Asking, Process
+from termkeep.host.interface import Asking
 
 _ESCALATION = ("TERM", "KILL", "KILL")  # the last is for the next command of a list or loop
 _CODES = {"TERM": 143, "KILL": 137}
+
+
+class _Hearer(NamedTuple):
+    """A job that is only just starting can miss Ctrl-C, so once started it counts as another."""
+
+    pid: int | None
+    started: bool
 
 
 async def handle(call: Call, interrupt: Interrupt) -> Reply:
@@ -37,15 +46,9 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
         return await reply_to_wait(call, watch, await _step(watch), None)
 
     asked = question_of(terminal, probe(terminal))
-    may_be_starting = terminal.quiet < timing.JOB_START
-    completing = _runs_completion(terminal)
     why = await _press_ctrl_c(call, watch)
-    if why == "done" and completing and not watch.prompted():
-        why = await _press_ctrl_c(call, watch)  # the first ended the completion, but not its line
-    elif why == "timeout" and watch.reacted():
+    if why == "timeout" and watch.reacted():
         why = await wait_and_enter(watch, call.clock.now() + timing.CLEAN_UP)
-    elif why == "timeout" and terminal.shell.relayed and may_be_starting:
-        why = await _press_ctrl_c(call, watch)  # there, a change of job cannot be seen
     asks = question_of(terminal, watch.asking)
     # Where no line was ended, the question comes again behind its last showing.
     again = asked and asks and asks.kind == asked.kind and asks.prompt.endswith(asked.prompt)
@@ -68,28 +71,13 @@ async def handle(call: Call, interrupt: Interrupt) -> Reply:
     return await reply_to_wait(call, watch, why, None)
 
 
-def _runs_completion(terminal: Terminal) -> bool:
-    shell = terminal.shell
-    at_prompt = shell.phase == "ready" and not shell.relayed
-    return at_prompt and any(process.pid != shell.pid for process in terminal.job())
-
-
-async def _press_ctrl_c(call: Call, watch: Watch) -> Why:
-    """Press it again for each new job, since one that is just being started misses it."""
-    terminal, deadline = watch.terminal, call.clock.now() + timing.SIGNAL_STEP
-    hearers: dict[int, list[str]] | None = None
-    # Between its fork and its exec, a job has the arguments of its shell.
-    unstarted = system.describe(terminal.shell.pid).argv if terminal.shell.pid else []
-
-    def heard(process: Process) -> bool:
-        argv = (hearers or {}).get(process.pid)
-        return argv is not None and (argv == process.argv or argv != unstarted)
-
+async def _press_ctrl_c(call: Call, watch: "_Interruption") -> Why:
+    """Press it again whenever something that has not heard it comes to the front."""
+    deadline = watch.started + timing.SIGNAL_STEP
     while True:
-        job = terminal.job()
-        if hearers is None or (watch.command and job and not any(map(heard, job))):
-            press_ctrl_c(terminal, call.caller.who)
-            hearers = {process.pid: process.argv for process in job}
+        if (front := watch.front()).isdisjoint(watch.heard):
+            press_ctrl_c(watch.terminal, call.caller.who)
+            watch.heard |= front
         why = await wait_and_enter(watch, min(call.clock.now() + timing.JOB_START, deadline))
         if why != "timeout" or call.clock.now() >= deadline:
             return why
@@ -105,18 +93,39 @@ class _Interruption(Watch):
         super().__init__(terminal, Conditions(), lambda: [(since, terminal.log.end)])
         self._since = since
         self._prompts = terminal.stack.prompts
+        self.heard: set[_Hearer] = set()
+        # When the job can be taken to have started. Behind a relay, only time tells that.
+        unsure = terminal.shell.relayed and self.command and terminal.quiet < timing.JOB_START
+        self.started = terminal.clock.now() + (timing.SIGNAL_STEP if unsure else 0)
+
+    def front(self) -> set[_Hearer]:
+        """Whom Ctrl-C would reach now: the shell's job or completion, or else the shell."""
+        terminal, shell = self.terminal, self.terminal.shell
+        if shell.relayed:
+            # One that has reacted is the one that heard it.
+            changed = terminal.clock.now() >= self.started and not (self.heard and self.reacted())
+            return {_Hearer(None, True)} if changed else self.heard or {_Hearer(None, False)}
+        if not (shell.command or shell.phase == "ready"):
+            return {_Hearer(shell.pid, True)}  # it may never recover from a second at its prompt
+        job = [process for process in terminal.job() if process.pid != shell.pid]
+        # Between its fork and its exec, a job has the arguments of its shell.
+        unstarted = system.describe(shell.pid).argv if job and shell.pid else []
+        hearers = {_Hearer(process.pid, process.argv != unstarted) for process in job}
+        return hearers or {_Hearer(shell.pid, True)}
 
     def ended(self) -> Why | None:
         why = super().ended()
-        # At a prompt, Ctrl-C has done its work when the shell has dropped the line.
-        fresh = self.prompted() or self.terminal.quiet > timing.DROP_LINE
-        if why == "done" and not self.command and not fresh:
+        if why == "done" and not self.command and not self._dropped_line():
             self.due = self.terminal.clock.now() + timing.FAST_POLL
             return None
         return why
 
-    def prompted(self) -> bool:
-        return self.terminal.stack.prompts > self._prompts
+    def _dropped_line(self) -> bool:
+        """At a prompt, that is the work of Ctrl-C. Not every shell then draws a new one."""
+        if self.terminal.stack.prompts > self._prompts:
+            return True
+        silent = self.terminal.quiet > timing.DROP_LINE
+        return silent and not (self.heard and self.front().isdisjoint(self.heard))
 
     def is_news(self, asking: Asking) -> bool:
         """A program that ignores Ctrl-C is still asking, but has not prompted again."""
