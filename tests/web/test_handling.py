@@ -22,6 +22,11 @@ addEventListener("keydown", (event) => setTimeout(() => {
   if (event.defaultPrevented) cancelled.push(event.key);
 }), {capture: true})"""
 
+# In one turn of the page's loop, so that no answer of the daemon's can come between them.
+PRESS_AT_ONCE = """(keys) => {
+  for (const key of keys) document.activeElement.dispatchEvent(new KeyboardEvent("keydown", key));
+}"""
+
 
 def line(page, text):
     return rows(page).locator("> div", has_text=text).locator("span").first
@@ -43,6 +48,18 @@ def test_a_watchers_keys_are_the_browsers(tk, open_dashboard):
     eventually(lambda: shown(page).endswith("300\nx\nx"))
     page.keyboard.press("Escape")
     expect(rows(page)).to_contain_text("^[")
+
+
+def test_keys_right_after_the_one_that_takes_the_keyboard_are_the_programs(tk, open_dashboard):
+    tk.run("main", "cat -vT")
+    page = open_dashboard("main")
+    says(page, "Watching")
+    page.locator(".xterm textarea").focus()
+    codes = {"x": 88, "Escape": 27, "Tab": 9, "Enter": 13}
+    keys = [{"key": key, "keyCode": code} for key, code in codes.items()]
+    page.evaluate(PRESS_AT_ONCE, [*keys, {"key": "]", "keyCode": 221, "ctrlKey": True}])
+    eventually(lambda: tk.screen("main").text.endswith("x^[^I"))
+    eventually(lambda: not listed(tk, "main").held)
 
 
 def test_a_double_click_counts_once(tk, open_dashboard):

@@ -71,7 +71,7 @@ def test_an_agent_starts_vim_and_the_person_joins_in(tk, open_dashboard):
     page.keyboard.press("Control+]")
     says(page, "Watching")
     assert listed(tk, "main").cols == 120
-    assert tk.send("main", ":q!", until_done=True).exit_code == 0
+    assert tk.send("main", ":q!").exit_code == 0
     shows_same_screen(page, tk, "main")
     tk.run("main", "seq 300000", max_bytes=100, timeout=120)
     shows_same_screen(page, tk, "main")

@@ -17,6 +17,7 @@ export class Viewer extends EventTarget {
   #connection = 0;
   #control = false;
   #resizing;
+  #taking = false; // the keyboard has been taken, and the daemon has yet to say so
   #early; // keys for a terminal that the person has just made, until it is connected
 
   constructor(id, justMade) {
@@ -29,6 +30,11 @@ export class Viewer extends EventTarget {
     return this.status?.keyboard === "you";
   }
 
+  /** Keys follow each other faster than the daemon answers the one that took the keyboard. */
+  get #typing() {
+    return this.holding || this.#taking;
+  }
+
   /** Once `element` is in the page. */
   open(look) {
     this.emulator = openEmulator(this.element, look);
@@ -39,13 +45,16 @@ export class Viewer extends EventTarget {
     this.emulator.attachCustomKeyEventHandler((event) => this.#forTerminal(event));
     // On a full screen the wheel would press arrow keys, and so take over.
     this.emulator.attachCustomWheelEventHandler(
-      () => this.holding || this.emulator.buffer.active.type === "normal",
+      () => this.#typing || this.emulator.buffer.active.type === "normal",
     );
     this.channel = new Channel(`/ui/view/${encodeURIComponent(this.id)}?person=${person}`, {
       opened: () => this.#opened(),
       frame: (frame) => (frame.type === "screen" ? this.#newScreen(frame) : this.#told(frame)),
       output: (data) => this.#draw(data),
-      dropped: () => this.#changed({ online: false }),
+      dropped: () => {
+        this.#taking = false;
+        this.#changed({ online: false });
+      },
     });
     this.observer = new ResizeObserver(() => {
       scale(this.emulator, this.element);
@@ -57,7 +66,7 @@ export class Viewer extends EventTarget {
   }
 
   close() {
-    if (this.status?.shares_keyboard) this.release();
+    this.#letGo();
     clearTimeout(this.#resizing);
     this.channel.close();
     this.observer.disconnect();
@@ -73,6 +82,7 @@ export class Viewer extends EventTarget {
   take() {
     this.#sendSize();
     this.channel.send({ type: "take" });
+    this.#noteTaking();
     this.scroller.toEnd();
     this.emulator.focus();
   }
@@ -80,6 +90,15 @@ export class Viewer extends EventTarget {
   /** The daemon is told which request the person saw, as another may have taken its place. */
   release() {
     this.channel.send({ type: "release", request: this.status.handoff });
+    this.#taking = false;
+  }
+
+  #letGo() {
+    if (this.#taking || this.status?.shares_keyboard) this.release();
+  }
+
+  #noteTaking() {
+    this.#taking = this.online && canTake(this.status);
   }
 
   /** For keyboards that lack the key: `letter` is that of an arrow's sequence. */
@@ -94,6 +113,7 @@ export class Viewer extends EventTarget {
   type(text) {
     this.scroller.toEnd();
     for (const data of text.match(PIECE) ?? []) this.channel.send({ type: "input", data });
+    this.#noteTaking();
   }
 
   /** The selection, or with none everything. */
@@ -136,6 +156,7 @@ export class Viewer extends EventTarget {
     this.emulator.options.disableStdin = !(status.writable && status.live);
     if (this.#early) this.type(this.#early);
     this.#early = null;
+    this.#taking &&= canTake(status);
     this.#changed({ status, online: true });
     if (status.removed) this.vanish();
   }
@@ -147,7 +168,7 @@ export class Viewer extends EventTarget {
 
   #typed(data) {
     const mouse = data.startsWith(`${ESC}[<`) || data.startsWith(`${ESC}[M`);
-    if (mouse && !this.holding) return;
+    if (mouse && !this.#typing) return;
     if (this.#early !== null) {
       this.#early += data;
       return;
@@ -164,22 +185,26 @@ export class Viewer extends EventTarget {
     let action;
     if (ctrlKey && key === "]") {
       action = () => {
-        if (this.status?.shares_keyboard) this.release();
+        this.#letGo();
         this.dispatchEvent(new Event("leave"));
       };
-    } else if (key === "f" && (metaKey || (ctrlKey && (shiftKey || !this.holding)))) {
+    } else if (key === "f" && (metaKey || (ctrlKey && (shiftKey || !this.#typing)))) {
       action = () => this.dispatchEvent(new Event("search"));
     } else if (key === "c" && ctrlKey && (shiftKey || this.emulator.hasSelection())) {
       action = () => this.copy().then(() => this.emulator.clearSelection());
-    } else if (event.key in PAGES && !ctrlKey && (shiftKey || !this.holding)) {
+    } else if (event.key in PAGES && !ctrlKey && (shiftKey || !this.#typing)) {
       action = () => this.scroller.byPages(PAGES[event.key]);
     } else {
-      return this.holding || takesOver(event);
+      return this.#typing || takesOver(event);
     }
     event.preventDefault();
     if (event.type === "keydown") reporting(action)();
     return false;
   }
+}
+
+function canTake({ writable, live, lapse, shares_keyboard }) {
+  return writable && live && !lapse && !shares_keyboard;
 }
 
 /** Whether a watcher means this key for the program. All others are the browser's. */
