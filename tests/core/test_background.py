@@ -39,4 +39,11 @@ def test_amid_the_wrapper(data, lines):
     ],
 )
 def test_amid_a_typed_line(before, after, lines):
-    assert kept(before + after, amid_typing(before + after, len(before))) == lines
+    assert kept(before + after, amid_typing(before + after, len(before), b"ls\r")) == lines
+
+
+def test_amid_a_paste():
+    echo = b"\x1b[7mecho 12\x1b[27m\r\n\r\x1b[7mls\x1b[27m"
+    data = b"1\r\n" + echo + b"\x1b[A\recho 12\r\njob\r\nls\r\n"
+    found = amid_typing(data, len(echo) + 3, b"\x1b[200~echo 12\rls\x1b[201~\r")
+    assert kept(data, found) == b"1\r\njob\r\n"

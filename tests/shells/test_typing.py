@@ -4,8 +4,21 @@ import contextlib
 import os
 import re
 
+import pytest
 from support.polling import eventually
-from support.shells import BASH, BUSYBOX, DASH, EVERY, FISH, OTHER_FISHES, PWSH, ZSH, each
+from support.shells import (
+    BASH,
+    BASH_3,
+    BUSYBOX,
+    DASH,
+    EVERY,
+    FISH,
+    OTHER_BASHES,
+    OTHER_FISHES,
+    PWSH,
+    ZSH,
+    each,
+)
 
 from termkeep.api.errors import Busy
 from termkeep.shells import DIALECTS
@@ -118,6 +131,52 @@ def test_background_output_is_kept_while_a_slow_prompt_is_drawn(shell):
     assert "meanwhile\n" in shell.tk.read("main").output
 
 
+@each(BASH, ZSH)
+def test_a_theme_that_prints_hides_only_its_own_lines(shell):
+    shell.start_up("precmd() { echo theme; cat note; : >note; } 2>&-; PROMPT_COMMAND=precmd\n")
+    shell("true")
+    shell("echo 'not a job' >note")
+    shell("true")
+    assert shell.tk.read("main").output == "not a job\n"
+
+
+@each(BASH, ZSH, FISH, BASH_3)
+@pytest.mark.parametrize("text", ["true one\ntrue two", "true onx\x7fe"])
+def test_background_output_is_kept_amid_a_pasted_or_edited_line(shell, tk, text):
+    shell("tty >tty")
+    shell.await_prompt()
+    with open("tty") as name, open(name.read().strip(), "w", buffering=1) as tty:
+        tk.send("main", text, enter=False, timeout=0)
+        tty.write("meanwhile\n")
+    output = tk.send("main", keys=["Enter"]).output + tk.read("main").output
+    assert "meanwhile\n" in output and output.count("true") <= 1, output
+
+
+@each(*OTHER_BASHES, BASH_3, DASH)
+def test_a_typed_loop_of_built_ins_is_interrupted(shell, tk):
+    shell("true")
+    tk.send("main", "echo $((6*7)); until false; do :; done", until="42")
+    assert tk.interrupt("main").exit_code == 130
+
+
+@each(ZSH)
+def test_jobs_are_as_usual_with_no_aliases(shell, tk):
+    os.mkfifo("fifo")
+    shell("alias echo=false; alias -g up=down; setopt no_aliases")
+    shell.run(JOB, until="up")
+    assert tk.send("main", keys=["C-z"], until_done=True).exit_code == 148
+    shell.run("fg %1", until="read code")
+    tell("5\n")
+    assert tk.wait(["main"]).exit_code == 5
+    assert shell("echo up $options[aliases] $aliases[echo] $#galiases") == ("up off false 1\n", 0)
+
+
+@each(PWSH)
+def test_half_a_line_is_answered_whatever_the_prompt_looks_like(shell, tk):
+    shell("function prompt { 'ready ~ ' }")
+    assert tk.send("main", "half", enter=False, timeout=10).why == "input"
+
+
 @each(BASH)
 def test_a_redrawn_prompt_is_not_output(shell):
     shell.start_up("PS1='top\\nbottom$ '\n")
@@ -144,7 +203,31 @@ def test_lines_typed_ahead_do_not_mix_into_a_run(shell):
     raise AssertionError("the shell stayed busy")
 
 
-@each(BASH, ZSH)
+@each(BASH, *OTHER_BASHES, BASH_3, ZSH, DASH, BUSYBOX)
+def test_a_run_is_not_typed_into_a_line_that_was_typed_ahead(shell, tk):
+    os.mkfifo("fifo")
+    shell.run(JOB, until="up")
+    tk.send("main", line := "sh -c 'cat >got; exit 3'", timeout=0)
+    tell("0\n")
+    eventually(lambda: os.path.exists("got"))
+    with pytest.raises(Busy):
+        shell.run("echo hi")
+    tk.wait(["main"], timeout=0)
+    assert tk.send("main", "mine", keys=["Enter", "C-d"], until_done=True).exit_code == 3
+    assert shell("cat got") == ("mine\n", 0)
+    texts = [command.text for command in tk.history("main").commands]
+    assert texts[-3:] == [JOB, "(typed ahead)" if shell.setup is DASH else line, "cat got"]
+
+
+@each(BASH_3, DASH, BUSYBOX)
+def test_an_answer_is_not_taken_for_a_line_typed_ahead(shell, tk):
+    shell.run("sh -c 'stty -echo; read word; stty echo'")
+    tk.send("main", "hunter2", until_done=True)
+    shell("true")
+    assert len(tk.history("main").commands) == 2
+
+
+@each(BASH, BASH_3, ZSH, DASH, BUSYBOX)
 def test_a_line_typed_ahead_is_in_the_history(shell):
     os.mkfifo("fifo")
     shell.run(JOB, until="up")
@@ -152,7 +235,8 @@ def test_a_line_typed_ahead_is_in_the_history(shell):
     tell("0\n")
     while (last := shell.tk.history("main").commands[-1]).exit_code != 3:
         shell.tk.read("main", timeout=0.05)
-    assert (last.text, last.who) == ("(exit 3)", "python")
+    text = "(typed ahead)" if shell.setup is DASH else "(exit 3)"
+    assert (last.text, last.who) == (text, "python")
 
 
 @each(BASH, BUSYBOX)

@@ -66,9 +66,9 @@ class Shell(Struct):
     by_echo: bool = False  # typed commands get no start mark
     typist: str = "person"
     typed_from: int | None = None  # where the echo of the line being typed begins
-    one_line: bool = True  # nothing typed so far makes that echo take several lines
-    silent_theme: bool = False  # it has drawn a prompt with no line printed before it
-    ready_at: int = 0
+    # Checksums of the lines that its theme prints before a prompt, where it printed fewest.
+    theme: list[int] | None = None
+    ready_at: int = 0  # where its latest prompt ends
     entered_at: int = 0  # where Enter was pressed, or the wrapper typed
     disturbed: bool = False  # someone has typed since the wrapper
 

@@ -39,7 +39,7 @@ __tk_enter() {
         __tk_code='\builtin print -u2 "termkeep: not run. This locale is not UTF-8, and would misread the command. Set LC_ALL to a UTF-8 one."; __tk_return 2'
     # Under `eval`, `kill %1` misses and `fg` loses the job's code. An alias runs as if typed, but
     # takes only a complete command.
-    elif [[ -n $__tk_aliases && ( -z $__tk_cwd || -d $__tk_cwd/. ) ]] && __tk_is_complete; then
+    elif [[ -z $__tk_cwd || -d $__tk_cwd/. ]] && __tk_is_complete; then
         builtin alias __tk_run_as_if_typed_in=$__tk_code$__tk_last_line
         __tk_wanted=alias BUFFER=' __tk_run_as_if_typed_in'
     fi
@@ -51,10 +51,21 @@ typeset -g __tk_last_line=$'\n''for __tk_x in ${${__tk_last::=$?}:+} ${${__tk_wo
 __tk_last_line+=' ${${__tk_codes::=${(j: :)pipestatus[@]}}:+}; do; done'
 __tk_last_line+='; { __tk_finish $__tk_last; } 2>/dev/null'
 
-# Comments count in the line that runs the alias, also if they do not in what is typed.
+# Comments and our alias count in the line that runs it, also if they do not in what is typed.
+# __tk_parsed_it is the code that puts the user's options back.
 __tk_widget() {
     __tk_enter
-    [[ $__tk_wanted != alias || -o interactive_comments ]] || { setopt interactive_comments; __tk_comments=1; }
+    [[ $__tk_wanted == alias ]] || return 0
+    [[ -o interactive_comments ]] || { setopt interactive_comments; __tk_parsed_it='unsetopt interactive_comments;'; }
+    [[ -o aliases ]] || { __tk_hide_aliases; setopt aliases; }
+}
+
+__tk_hide_aliases() {
+    emulate -L zsh -o no_xtrace
+    local -a plain=(${${(k)aliases}:#__tk_run_as_if_typed_in} ${(k)galiases}) suffixes=(${(k)saliases})
+    __tk_parsed_it+='unsetopt aliases;'
+    (( ! $#plain )) || { disable -a -- $plain; __tk_parsed_it+="enable -a -- ${(j: :)${(@qq)plain}};"; }
+    (( ! $#suffixes )) || { disable -s -- $suffixes; __tk_parsed_it+="enable -s -- ${(j: :)${(@qq)suffixes}};"; }
 }
 
 # Only a pipeline can set pipestatus. Its status is then turned into the last command's.
@@ -183,7 +194,6 @@ __tk_unpipe() {
 # zsh marks a partial line before any hook runs, inside the output. We draw that mark instead.
 __tk_take_over() {
     [[ ! -o prompt_sp ]] || __tk_partial=1
-    [[ -o aliases ]] && __tk_aliases=1 || __tk_aliases=
     setopt no_prompt_sp no_eval_lineno zle
     __tk_survey
     [[ $__tk_hooks == "$__tk_hooked" ]] || __tk_hook
@@ -230,7 +240,7 @@ __tk_unwrap() {
 
 __tk_before_command() { {
     __tk_unwrap
-    [[ -z $__tk_comments ]] || { unsetopt interactive_comments; __tk_comments=; }
+    [[ -z $__tk_parsed_it ]] || { builtin eval "$__tk_parsed_it"; __tk_parsed_it=; }
     case $__tk_wanted in
         alias) __tk_begin; __tk_resume ;;
         '') __tk_announce "$1"; __tk_resume ;;
@@ -324,8 +334,8 @@ __tk_setup() { {
     __tk_after_prompt
 } 2>/dev/null; }
 
-typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code,ps1,hooks,hooked,aliases,direct}=
-typeset -g __tk_{comments,undo,word,codes,error,kept}= __tk_ended_with=0
+typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code,ps1,hooks,hooked,direct}=
+typeset -g __tk_{parsed_it,undo,word,codes,error,kept}= __tk_ended_with=0
 typeset -g __tk_prompt=$'%{\e]133;prompt;tk='$__tk_id$'\a%}'
 typeset -g __tk_ready=$'%{\e]133;ready;tk='$__tk_id$'\a%}'
 # This runs just before the next prompt, whatever start-up files do to the hook arrays.

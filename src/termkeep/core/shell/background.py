@@ -27,6 +27,8 @@ _DRAWING = re.compile(
 _NOT_TEXT = re.compile(
     rb"(%b)|\x1b(?:\[[ -?]*+[@-~]?|[\]P][^\a\x1b]*+\a?|[ -/]*+[0-~]?)|[\0-\x08\x0b-\x1f]" % _COLOUR
 )
+_PASTE_BRACKET = re.compile(rb"\x1b\[20[01]~")
+_SURE_LENGTH = 20  # a piece of the input that is this long is not in a job's line by chance
 _BLANK_OR_COLOUR = re.compile(rb"\s|%b" % _COLOUR)
 _WRAPPER = re.compile(
     b"|".join(
@@ -62,8 +64,8 @@ def amid_wrapper(data: bytes) -> list[Range]:
     return joined(found)
 
 
-def amid_typing(data: bytes, enter: int | None) -> list[Range]:
-    """The jobs' lines amid the echo of one line of plain keys, which was ended at `enter`."""
+def amid_typing(data: bytes, enter: int | None, keys: bytes) -> list[Range]:
+    """The jobs' lines amid the echo of `keys`, which were ended at `enter`."""
     texts = list(_last_texts(data))
     if enter is not None:
         # The echo's own newline has no text before it, unless the echo was drawn after Enter.
@@ -71,7 +73,17 @@ def amid_typing(data: bytes, enter: int | None) -> list[Range]:
         after = [(max(start, enter), stop) for start, stop in texts[len(before) :]]
         late = all(_BLANK_OR_COLOUR.sub(b"", data[start:stop]) for start, stop in after)
         texts = before + (after[:-1] if late else after)
-    return joined([(start, stop) for start, stop in texts if _is_foreign(data[start:stop])])
+    # Only the echo of several lines has newlines of its own.
+    rows = _PASTE_BRACKET.sub(b"", keys).strip().splitlines()
+    rows = [_BLANK_OR_COLOUR.sub(b"", row) for row in rows] if len(rows) > 1 else []
+    foreign = [(start, stop) for start, stop in texts if _is_foreign(data[start:stop])]
+    return joined([(start, stop) for start, stop in foreign if not _is_row(data[start:stop], rows)])
+
+
+def _is_row(line: bytes, rows: list[bytes]) -> bool:
+    """Whether a line is the end of one of these, or a long piece of one that wrapped."""
+    text = _BLANK_OR_COLOUR.sub(b"", line).lstrip(b">")  # PowerShell's prompt for a further line
+    return any(row.endswith(text) or (len(text) >= _SURE_LENGTH and text in row) for row in rows)
 
 
 def _last_texts(data: bytes) -> Iterator[Range]:

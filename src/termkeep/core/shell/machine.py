@@ -16,6 +16,8 @@ from termkeep.core.commands import MAX_KEPT_TEXT, Command, Phase, Shell, StackSt
 from termkeep.core.marks import Mark
 from termkeep.core.shell import messages as m
 from termkeep.core.shell.messages import Action, Event, HideLine, Notice, ShowBackground, View
+from termkeep.core.shell.reading import READING
+from termkeep.core.shell.visibility import MAX_ECHO
 from termkeep.core.transitions import Table, follow
 
 Mode = Literal[
@@ -51,7 +53,7 @@ MODES: Table[str, Mode] = {
 }
 
 _INTERRUPTED = 130
-_PLAIN_KEYS = re.compile(rb"[^\x00-\x1f]*\r?")
+_ENTER = re.compile(rb"[\r\n]")
 
 
 class ShellMachine:
@@ -62,7 +64,11 @@ class ShellMachine:
         self.mode: Mode = "plain"
         self.hello: Mark | None = None  # the answer to the latest "which shell are you?"
         self.payload = b""  # typed when the shell asks for it
-        self._escalated: tuple[Command | None, int] = None, 0
+        # Keys may be a password, so they are not part of the state that is stored.
+        self.typed_ahead = b""  # those for the next prompt, unless a command reads them first
+        self._line_keys = b""  # those of the line that is being typed at a prompt
+        # A command, the code that its shell will wrongly give it, and the right one.
+        self._miscoded: tuple[Command | None, int, int] = None, 0, 0
         self._mask = mask
         self._now = 0.0
 
@@ -96,11 +102,11 @@ class ShellMachine:
             case m.Submitted():
                 yield from self._on_submitted(event)
             case m.Launched(shell, offset, text, who, request):
-                shells[:] = [shell]
+                shells[:], self.typed_ahead = [shell], b""
                 yield View(offset, False, False)
                 if not shell.dialect:
                     yield self._open(text, who, offset, request)
-            case m.TypingPaused(offset) if self.current.phase in ("ready", "continuing"):
+            case m.TypingPaused(offset) if self.current.phase in READING:
                 yield from self._background(offset, ended=False)
                 yield View(offset, False)
             case m.Echoed():
@@ -110,11 +116,12 @@ class ShellMachine:
             case m.Identified() if self.mode == "identifying":
                 yield from self._on_identified(event)
             case m.Installing(offset, payload):
-                self.payload = payload
+                self.payload, self.typed_ahead = payload, b""
                 self._move("hook")
                 yield View(offset, True)
             case m.Escalated(exit_code):
-                self._escalated = self.current.command, exit_code
+                # Any shell but bash forgets the job's code when its line is dropped.
+                self._miscoded = self.current.command, _INTERRUPTED, exit_code
             case m.InnerEnded(offset):
                 yield from self._unwind(shells[max(len(shells) - 2, 0)], None, offset)
             case m.Gap(offset) if (command := self.current.command) and command.start is None:
@@ -143,6 +150,10 @@ class ShellMachine:
                 self._switch("stop hooking")
             case Notice.LINES_CLEARED:
                 self._move("clear")
+            case Notice.CAUGHT_UP:
+                self.typed_ahead = b""
+            case Notice.BUILT_IN_INTERRUPTED if command and not command.execs:
+                self._miscoded = command, 1, _INTERRUPTED  # bash 3 does that
             case Notice.LINE_EDITED if command:
                 command.repl = True
             case Notice.DIRECTORY_LOST:
@@ -153,7 +164,7 @@ class ShellMachine:
                 self._switch("recovered")
 
     def _on_submitted(self, event: m.Submitted) -> Iterator[Action]:
-        shell, self.payload = self.current, event.payload
+        shell, self.payload, self.typed_ahead = self.current, event.payload, b""
         shell.entered_at, shell.disturbed = event.offset, False
         yield View(event.offset, True)
         yield self._open(event.text, event.who, None, event.request, event.cwd)
@@ -163,19 +174,21 @@ class ShellMachine:
         shell, keys = self.current, event.keys
         self._switch("interrupt" if keys == b"\x03" and shell.phase == "prompting" else "type")
         if keys == b"\x03":
-            self.payload = b""
+            self.payload = self.typed_ahead = b""
         if event.who is None:
             return
         shell.disturbed, shell.typist = True, event.who
-        if shell.phase not in ("ready", "continuing"):
+        if shell.phase not in READING:
+            if shell.dialect and keys != b"\x03":
+                self.typed_ahead = (self.typed_ahead + keys)[-MAX_ECHO:]
             return
         if shell.typed_from is None:
-            shell.typed_from, shell.one_line = event.offset, shell.phase == "ready"
-        shell.one_line = shell.one_line and bool(_PLAIN_KEYS.fullmatch(keys))
+            shell.typed_from, self._line_keys = event.offset, b""
+        self._line_keys = (self._line_keys + keys)[-MAX_ECHO:]
         yield HideLine(event.offset, shell.typed_from)  # a slow editor may have echoed late
         pasted = keys.startswith(b"\x1b[200~") and keys.endswith(b"\x1b[201~")
-        if not pasted and (b"\r" in keys or b"\n" in keys):
-            shell.entered_at = event.offset
+        if not pasted and (enter := _ENTER.search(keys)):
+            shell.entered_at, self.typed_ahead = event.offset, keys[enter.end() :][-MAX_ECHO:]
             self._move("enter")
 
     def _on_mark(self, event: m.Marked) -> Iterator[Action]:
@@ -195,6 +208,10 @@ class ShellMachine:
                 case "ready":
                     yield from self._on_ready(shell, mark)
                 case "more":
+                    if shell.phase == "entered":
+                        yield from self._background(mark.start)
+                    if shell.by_echo and shell.typed_from is None:
+                        shell.ready_at = mark.end  # the next line may have been typed ahead
                     self._move("retract" if shell.by_echo else "continue")
                     yield View(mark.end, False)
                 case "start":
@@ -250,6 +267,7 @@ class ShellMachine:
 
     def _on_echoed(self, line: m.Echoed) -> Iterator[Action]:
         shell = self.current
+        yield from self._background(line.offset)
         if shell.command:
             shell.command.text += f"\n{line.text}"
             yield self._start(shell.command, line.offset)
@@ -289,9 +307,9 @@ class ShellMachine:
 
     def _background(self, stop: int, ended: bool = True) -> Iterator[Action]:
         shell = self.current
-        if shell.typed_from is not None and shell.one_line:
+        if shell.typed_from is not None:
             entered_at = shell.entered_at if ended else None
-            yield m.ShowBackgroundAmidTyping(shell.typed_from, stop, entered_at)
+            yield m.ShowBackgroundAmidTyping(shell.typed_from, stop, entered_at, self._line_keys)
 
     def _open(
         self,
@@ -320,9 +338,8 @@ class ShellMachine:
         command, shell.command, shell.typed_from = shell.command, None, None
         self._move("end")
         if command:
-            # Any shell but bash forgets the job's code when its line is dropped.
-            if status == _INTERRUPTED and command is self._escalated[0]:
-                status = self._escalated[1]
+            if command is self._miscoded[0] and status == self._miscoded[1]:
+                status = self._miscoded[2]
             command.start = offset if command.start is None else command.start
             command.end, command.exit_code = max(offset, command.start), status
             command.duration, command.cut_short = round(self._now - command.started, 4), cut_short

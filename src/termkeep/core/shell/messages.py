@@ -117,6 +117,8 @@ class Notice(Enum):
     UNANSWERED = auto()  # and it turned out to be none that can be hooked
     HOOKING_OVER = auto()
     LINES_CLEARED = auto()  # the next wrapper will drop the lines of an unfinished command
+    CAUGHT_UP = auto()  # the shell waits for a line, so nothing that was typed ahead is left
+    BUILT_IN_INTERRUPTED = auto()  # Ctrl-C goes to the shell itself, which runs no program
     LINE_EDITED = auto()  # the command took a line through an editor, so it is a REPL
     DIRECTORY_LOST = auto()
     RECOVERING = auto()
@@ -166,6 +168,7 @@ class ShowBackgroundAmidTyping(ShowBackground):
     """The same, while someone typed a line."""
 
     entered_at: int | None
+    keys: bytes
 
 
 Event = (Launched | Submitted | Typed | TypingPaused | Echoed | Marked | View | HideLine) | (

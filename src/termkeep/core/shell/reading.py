@@ -1,8 +1,10 @@
 """Adds to a mark what only the log can tell, so that the shell machine needs no log."""
 
+import re
 from collections.abc import Callable
 
 from termkeep.core.commands import Shell
+from termkeep.core.echo import squeeze
 from termkeep.core.marks import Mark
 from termkeep.core.shell.messages import Echoed, Marked
 from termkeep.core.shell.visibility import MAX_ECHO
@@ -10,9 +12,12 @@ from termkeep.core.text import render
 
 Read = Callable[[int, int], bytes]
 
+READING = ("ready", "continuing")  # the phases in which a shell waits for a line
+_UNSEEN = "(typed ahead)"
 
-def read_mark(mark: Mark, shell: Shell | None, read: Read) -> Marked:
-    """`shell` is the one that printed the mark, if it is still known."""
+
+def read_mark(mark: Mark, shell: Shell | None, read: Read, ahead: bytes) -> Marked:
+    """`shell` is the one that printed the mark, if it is still known. `ahead` was typed ahead."""
     marked, at = Marked(mark), mark.start
     if shell and mark.kind == "start" and not (shell.command or mark.text):
         mark.text = echo_of(shell, at, read)
@@ -20,20 +25,42 @@ def read_mark(mark: Mark, shell: Shell | None, read: Read) -> Marked:
         # These shells have the end mark in their prompt, so a redraw prints it too.
         if shell.by_echo and shell.typed_from is not None:
             marked.redrawn = b"\n" not in read(max(shell.typed_from, at - MAX_ECHO), at)
-        marked.line = entered_line(shell, at, read)
+        marked.line = entered_line(shell, at, read, ahead) or unseen_line(shell, ahead)
         # PowerShell asks where the cursor is and ends a partial line, before any hook runs.
         if shell.dialect == "pwsh" and read(max(at - 6, 0), at) == b"\x1b[6n\r\n":
             marked.trailer = 2
     return marked
 
 
-def entered_line(shell: Shell, end: int, read: Read) -> Echoed | None:
-    """The line at which Enter was pressed, if its echo is complete by `end`."""
-    if shell.phase != "entered":
-        return None
-    length = read(shell.entered_at, min(end, shell.entered_at + MAX_ECHO)).find(b"\n") + 1
-    stop = shell.entered_at + length
-    return Echoed(stop, echo_of(shell, stop, read)) if length else None
+def entered_line(shell: Shell, end: int, read: Read, ahead: bytes) -> Echoed | None:
+    """The line at which Enter was pressed, or one typed ahead, if its echo is complete by `end`."""
+    if shell.phase == "entered":
+        return _echoed(shell, shell.entered_at, end, read)
+    if (due := _lines_due(shell, ahead)) and (line := _echoed(shell, shell.ready_at, end, read)):
+        return line if squeeze(line.text) in due else None  # else a background job printed it
+    return None
+
+
+def unseen_line(shell: Shell, ahead: bytes) -> Echoed | None:
+    """Stands for a line that was typed ahead and that the shell runs with no echo, as dash does.
+
+    The keys are no guide to its text: a command may have read some of them, as a password.
+    """
+    due = shell.dialect != "cmd" and _lines_due(shell, ahead)  # cmd shows each line as typed
+    return Echoed(shell.ready_at, _UNSEEN) if due else None
+
+
+def _lines_due(shell: Shell, ahead: bytes) -> set[str]:
+    """Those typed ahead, if the shell may now take one without a mark."""
+    if not (ahead and shell.by_echo and shell.phase in READING and shell.typed_from is None):
+        return set()
+    *lines, _ = re.split(r"[\r\n]", ahead.decode(errors="replace"))
+    return set(map(squeeze, lines)) - {""}
+
+
+def _echoed(shell: Shell, start: int, end: int, read: Read) -> Echoed | None:
+    stop = start + read(start, min(end, start + MAX_ECHO)).find(b"\n") + 1
+    return Echoed(stop, echo_of(shell, stop, read)) if stop > start else None
 
 
 def echo_of(shell: Shell, stop: int, read: Read) -> str:

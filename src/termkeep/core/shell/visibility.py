@@ -1,8 +1,11 @@
 """Decides which of a terminal's bytes are text: not prompts, their echo, or a full screen."""
 
+import re
+import zlib
 from typing import Protocol
 
-from termkeep.core.commands import StackState
+from termkeep.core.commands import Shell, StackState
+from termkeep.core.ranges import Range
 from termkeep.core.shell import background
 from termkeep.core.shell.messages import (
     HideLine,
@@ -14,6 +17,8 @@ from termkeep.core.shell.messages import (
 
 MAX_ECHO = 16 * 1024
 _THEME_END = 1024  # how far before the first mark a theme's last line can end
+_THEME_LINES = 20
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _MAX_BACKGROUND = 1024 * 1024  # of output amid one line's echo
 
 
@@ -41,16 +46,26 @@ def apply(action: View | HideLine | ShowBackground, state: StackState, log: Hidi
             data = log.read(start, min(action.stop, start + _MAX_BACKGROUND))
             if isinstance(action, ShowBackgroundAmidTyping):
                 enter = None if action.entered_at is None else max(action.entered_at - start, 0)
-                lines = background.amid_typing(data, enter)
+                lines = background.amid_typing(data, enter, action.keys)
             else:
                 lines = background.amid_wrapper(data)
             if isinstance(action, ShowBackgroundAmidTheme):
-                # A theme that prints does so at every prompt. zsh's first runs before our hooks.
                 shell = state.shells[-1]
+                # At zsh's first prompt the theme has run before our hooks, so it teaches nothing.
                 unhooked = shell.dialect == "zsh" and not shell.ready_at
-                before = log.read(max(start - _THEME_END, 0), start) if unhooked else b""
-                shell.silent_theme |= not lines and b"\n" not in before
-                lines = lines if shell.silent_theme else []
+                if unhooked and b"\n" in log.read(max(start - _THEME_END, 0), start):
+                    return
+                lines = _beside_theme(shell, data, lines)
             for low, high in lines:
                 apply(View(start + low, False), state, log)
                 apply(View(start + high, True), state, log)
+
+
+def _beside_theme(shell: Shell, data: bytes, found: list[Range]) -> list[Range]:
+    """A theme that prints does so at every prompt, so only more lines than usual hold a job's."""
+    lines = [line.span() for start, stop in found for line in _LINE.finditer(data, start, stop)]
+    sums = [zlib.crc32(data[start:stop]) for start, stop in lines]
+    if shell.theme is None or len(lines) <= len(shell.theme):
+        shell.theme = sums[:_THEME_LINES]
+        return []
+    return [line for line, checksum in zip(lines, sums, strict=True) if checksum not in shell.theme]

@@ -54,9 +54,8 @@ async def handle(call: Call, run: Run) -> Reply:
         needs_shell = not terminal.live or terminal.life.changing.locked()
         if needs_shell and (plan := await _start_shell(call, terminal, run)):
             await see_through(call, terminal, plan, Conditions(), patience)
-        if terminal.shell.phase != "ready" and (
-            reply := await reach_prompt(call, terminal, run, patience)
-        ):
+        unready = terminal.shell.phase != "ready" or terminal.machine.typed_ahead
+        if unready and (reply := await reach_prompt(call, terminal, run, patience)):
             return reply
         watch = await submit(call, terminal, run, conditions, own_setup=not (first and call.new))
         why = await wait_and_enter(watch, deadline)

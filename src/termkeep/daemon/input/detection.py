@@ -1,9 +1,11 @@
 """Whether a terminal's job waits for input: when to ask the probe, and when to believe it."""
 
 from termkeep.api.replies import Input
+from termkeep.core.shell.reading import READING
 from termkeep.daemon import timing
 from termkeep.daemon.terminal.terminal import Terminal
 from termkeep.host.interface import Asking, Page, Scene
+from termkeep.host.probe.cues import Cue, cue_of
 
 # How long a shell must be silent before a blocked read counts as a question and not as its own.
 _GRACE = {"entered": timing.ENTERED_GRACE} | dict.fromkeys(
@@ -47,8 +49,11 @@ def _look(terminal: Terminal, at_prompt: bool) -> Asking | None:
     if quiet < least or (phase == "ready" and not at_prompt):
         return None
     screen, command = terminal.output.screen, terminal.shell.command
+    prompt = screen.before_cursor()
+    if phase in READING and not terminal.full_screen and cue_of(prompt) in (Cue.TEXT, Cue.NOTHING):
+        prompt = "$ "  # the hooks have said that this is a shell's prompt, whatever its theme
     scene = Scene(
-        prompt=screen.before_cursor(),
+        prompt=prompt,
         alternate_screen=terminal.full_screen,
         cursor_visible=screen.cursor_visible,
         bracketed_paste=screen.bracketed_paste,

@@ -11,6 +11,7 @@ from functools import partial
 from termkeep.daemon import timing
 from termkeep.daemon.events import Asked, Event, Events, Printed, ShellChanged
 from termkeep.daemon.input.detection import probe
+from termkeep.daemon.input.typed_ahead import follow_typed_ahead
 from termkeep.daemon.tasks import Tasks
 from termkeep.daemon.terminal.registry import Registry
 
@@ -48,6 +49,7 @@ class Prober:
         terminal, scanned = self._registry.terminals.get(id), self._port_scans.pop(id, -math.inf)
         if not (terminal and terminal.live):
             return
+        follow_typed_ahead(terminal)
         probe(terminal)
         quiet, now = terminal.quiet, self._clock.now()
         idle = terminal.shell.phase == "ready" and quiet > timing.IDLE_SHELL

@@ -12,6 +12,7 @@ from termkeep.api.limits import MAX_INPUT
 from termkeep.api.wire import to_bytes, to_text
 from termkeep.core.echo import squeeze
 from termkeep.core.shell.messages import Notice
+from termkeep.core.shell.reading import READING
 from termkeep.daemon import timing
 from termkeep.daemon.input import repls
 from termkeep.daemon.input.detection import probe
@@ -23,7 +24,6 @@ _LONG_LINE = 100
 _UNASKED_KEYS = 20  # pressed singly for a program that may not be reading at all
 # A program that has asked for this many lines, with a prompt or without, gets the rest at once.
 _MAX_PROMPTS, _MAX_BARE_READS = 2000, 100
-_READING = ("ready", "continuing")  # the phases in which a shell waits for a line
 _LINE_END = re.compile(r"\r\n?")
 _PLAIN_KEYS = re.compile(rb"[^\x00-\x0c\x0e-\x1f\x7f]+")
 
@@ -55,7 +55,7 @@ class Typist:
         """Take note of the question that the next text answers."""
         terminal = self._terminal
         self.asked = asked
-        self._shell_asks = terminal.shell.phase in _READING
+        self._shell_asks = terminal.shell.phase in READING
         self._password = bool(asked and asked.kind == "password")
         self._prompt = terminal.output.screen.before_cursor()
         modes = terminal.modes()
@@ -206,7 +206,7 @@ class Typist:
         def wants_more() -> bool:
             nonlocal asking
             asking = probe(terminal, at_prompt=True)
-            back_at_prompt = entered and terminal.shell.phase in _READING
+            back_at_prompt = entered and terminal.shell.phase in READING
             return bool(asking) or back_at_prompt or not self._target_lives()
 
         # A program that was asking, and now keeps drawing, is still busy taking the input.

@@ -9,6 +9,7 @@ from termkeep.daemon.call import Call
 from termkeep.daemon.input.detection import probe
 from termkeep.daemon.input.guard import check_free
 from termkeep.daemon.input.shell_prompts import looks_like_shell
+from termkeep.daemon.input.typed_ahead import follow_typed_ahead, let_typed_ahead_start
 from termkeep.daemon.reply.building import reply_to_wait
 from termkeep.daemon.reply.conditions import Conditions
 from termkeep.daemon.reply.waiting import Watch
@@ -20,6 +21,7 @@ from termkeep.shells import DIALECTS
 async def reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float) -> Reply | None:
     """Returns once the shell in front takes a command, or with the reply if it never will."""
     await let_hooking_end(terminal)
+    follow_typed_ahead(terminal)
     if terminal.shell.phase in ("entered", "continuing"):
         await _drop_unfinished_line(call, terminal)
     if terminal.shell.phase == "running" and terminal.quiet < timing.COMMAND_END:
@@ -27,6 +29,7 @@ async def reach_prompt(call: Call, terminal: Terminal, run: Run, deadline: float
         await terminal.until(
             lambda: terminal.shell.phase != "running" or probe(terminal), timing.COMMAND_END
         )
+    await let_typed_ahead_start(terminal)
     if terminal.machine.mode == "interrupted" and terminal.shell.phase == "prompting":
         await _redraw_prompt(call, terminal)
     if terminal.shell.phase in ("starting", "prompting"):

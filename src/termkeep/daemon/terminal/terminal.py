@@ -245,6 +245,10 @@ class Terminal:
         self.step(messages.Typed(self.input_offset, keys, who))
         self.pty.probe.typing()
         if keys == b"\x03":
+            shell = self.shell
+            old_bash = shell.dialect == "bash" and shell.by_echo
+            if old_bash and [process.pid for process in self.job()] == [shell.pid]:
+                self.step(messages.Notice.BUILT_IN_INTERRUPTED)
             self.pty.interrupt()
         else:
             self.pty.write(keys)
@@ -331,8 +335,8 @@ class Terminal:
         if self.live:
             self.follow_marks(marks)
             # In a shell that does not mark typed commands, the end of the echo starts one.
-            shell = self.shell
-            if shell.by_echo and (line := entered_line(shell, self.log.end, self.log.read)):
+            shell, ahead = self.shell, self.machine.typed_ahead
+            if shell.by_echo and (line := entered_line(shell, self.log.end, self.log.read, ahead)):
                 self.step(line)
 
     def follow_marks(self, marks: list[Mark | ScreenSwitch]) -> None:
@@ -341,7 +345,7 @@ class Terminal:
                 self.output.echoes.forget()
                 shell = self.machine.find(mark.shell)
                 command = shell.command if shell else None
-                self.step(read_mark(mark, shell, self.log.read))
+                self.step(read_mark(mark, shell, self.log.read, self.machine.typed_ahead))
                 if shell and self.pty and mark.end == self.log.end:
                     self.intake.undo_modes(mark, command, shell.dialect)
             else:
