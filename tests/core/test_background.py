@@ -39,7 +39,7 @@ def test_amid_the_wrapper(data, lines):
     ],
 )
 def test_amid_a_typed_line(before, after, lines):
-    assert kept(before + after, amid_typing(before + after, len(before), b"ls\r")) == lines
+    assert kept(before + after, amid_typing(before + after, len(before), b"")) == lines
 
 
 def test_amid_a_paste():

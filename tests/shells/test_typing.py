@@ -152,6 +152,22 @@ def test_background_output_is_kept_amid_a_pasted_or_edited_line(shell, tk, text)
     assert "meanwhile\n" in output and output.count("true") <= 1, output
 
 
+@each(BASH_3)
+def test_a_line_runs_also_after_its_prompt_was_redrawn(shell, tk):
+    shell("true")
+    tk.send("main", "sh -c 'echo a; exit 3' " + "x" * 120, enter=False)
+    reply = tk.send("main", keys=["C-a", "C-e", "Enter"])
+    assert (reply.output, reply.exit_code) == ("a\n", 3)
+
+
+@each(ZSH, FISH, *OTHER_FISHES)
+def test_the_echo_of_a_line_that_wraps_is_not_output(shell, tk):
+    shell("true")
+    line = "sh -c 'echo a' " + " ".join(f"word{number}" for number in range(45))
+    assert tk.send("main", line).output == "a\n"
+    assert tk.send("main", keys=["Up", "Left", "Enter"]).output == "a\n"
+
+
 @each(*OTHER_BASHES, BASH_3, DASH)
 def test_a_typed_loop_of_built_ins_is_interrupted(shell, tk):
     shell("true")

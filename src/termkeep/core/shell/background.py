@@ -64,8 +64,8 @@ def amid_wrapper(data: bytes) -> list[Range]:
     return joined(found)
 
 
-def amid_typing(data: bytes, enter: int | None, keys: bytes) -> list[Range]:
-    """The jobs' lines amid the echo of `keys`, which were ended at `enter`."""
+def amid_typing(data: bytes, enter: int | None, echo: bytes) -> list[Range]:
+    """The jobs' lines amid the echo of input that was ended at `enter`, and may draw `echo`."""
     texts = list(_last_texts(data))
     if enter is not None:
         # The echo's own newline has no text before it, unless the echo was drawn after Enter.
@@ -73,9 +73,7 @@ def amid_typing(data: bytes, enter: int | None, keys: bytes) -> list[Range]:
         after = [(max(start, enter), stop) for start, stop in texts[len(before) :]]
         late = all(_BLANK_OR_COLOUR.sub(b"", data[start:stop]) for start, stop in after)
         texts = before + (after[:-1] if late else after)
-    # Only the echo of several lines has newlines of its own.
-    rows = _PASTE_BRACKET.sub(b"", keys).strip().splitlines()
-    rows = [_BLANK_OR_COLOUR.sub(b"", row) for row in rows] if len(rows) > 1 else []
+    rows = [_BLANK_OR_COLOUR.sub(b"", row) for row in _PASTE_BRACKET.sub(b"", echo).splitlines()]
     foreign = [(start, stop) for start, stop in texts if _is_foreign(data[start:stop])]
     return joined([(start, stop) for start, stop in foreign if not _is_row(data[start:stop], rows)])
 

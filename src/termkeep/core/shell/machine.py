@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, get_args
 
+from termkeep.api.wire import to_bytes
 from termkeep.core.commands import MAX_KEPT_TEXT, Command, Phase, Shell, StackState
 from termkeep.core.marks import Mark
 from termkeep.core.shell import messages as m
@@ -53,6 +54,7 @@ MODES: Table[str, Mode] = {
 }
 
 _INTERRUPTED = 130
+_PLAIN_LINE = re.compile(rb"[^\x00-\x1f]*\r?")
 _ENTER = re.compile(rb"[\r\n]")
 
 
@@ -178,13 +180,13 @@ class ShellMachine:
         if event.who is None:
             return
         shell.disturbed, shell.typist = True, event.who
+        self._line_keys = (self._line_keys + keys)[-MAX_ECHO:]
         if shell.phase not in READING:
             if shell.dialect and keys != b"\x03":
                 self.typed_ahead = (self.typed_ahead + keys)[-MAX_ECHO:]
             return
         if shell.typed_from is None:
-            shell.typed_from, self._line_keys = event.offset, b""
-        self._line_keys = (self._line_keys + keys)[-MAX_ECHO:]
+            shell.typed_from, self._line_keys = event.offset, keys[-MAX_ECHO:]
         yield HideLine(event.offset, shell.typed_from)  # a slow editor may have echoed late
         pasted = keys.startswith(b"\x1b[200~") and keys.endswith(b"\x1b[201~")
         if not pasted and (enter := _ENTER.search(keys)):
@@ -238,7 +240,9 @@ class ShellMachine:
         elif shell.phase == "starting":
             return  # an old hook printed it, while the new ones are being installed
         elif not shell.command:
-            yield from self._background(mark.start)
+            # bash does not tell the text, so ours comes from the echo, a job's lines and all.
+            told = "" if shell.dialect == "bash" else mark.text or ""
+            yield from self._background(mark.start, text=told)
             yield self._open(mark.text or "", shell.typist, mark.end)
         yield View(mark.end, False, False)
 
@@ -305,11 +309,14 @@ class ShellMachine:
             yield self._start(command, event.offset if command.start is None else command.start)
         yield View(event.log_end, False)
 
-    def _background(self, stop: int, ended: bool = True) -> Iterator[Action]:
+    def _background(self, stop: int, ended: bool = True, text: str = "") -> Iterator[Action]:
         shell = self.current
         if shell.typed_from is not None:
             entered_at = shell.entered_at if ended else None
-            yield m.ShowBackgroundAmidTyping(shell.typed_from, stop, entered_at, self._line_keys)
+            keys = self._line_keys
+            # Only a paste or an edit draws newlines of its own. It may have recalled the text.
+            echo = b"" if _PLAIN_LINE.fullmatch(keys) else keys + b"\n" + to_bytes(text)
+            yield m.ShowBackgroundAmidTyping(shell.typed_from, stop, entered_at, echo)
 
     def _open(
         self,

@@ -168,7 +168,7 @@ class ShowBackgroundAmidTyping(ShowBackground):
     """The same, while someone typed a line."""
 
     entered_at: int | None
-    keys: bytes
+    echo: bytes  # the lines that may be drawn with a newline
 
 
 Event = (Launched | Submitted | Typed | TypingPaused | Echoed | Marked | View | HideLine) | (

@@ -13,14 +13,15 @@ from termkeep.core.text import render
 Read = Callable[[int, int], bytes]
 
 READING = ("ready", "continuing")  # the phases in which a shell waits for a line
-_UNSEEN = "(typed ahead)"
+# These stand for the text of a command where its echo does not show it.
+_UNSEEN, _REDRAWN = "(typed ahead)", "(edited)"
 
 
 def read_mark(mark: Mark, shell: Shell | None, read: Read, ahead: bytes) -> Marked:
     """`shell` is the one that printed the mark, if it is still known. `ahead` was typed ahead."""
     marked, at = Marked(mark), mark.start
     if shell and mark.kind == "start" and not (shell.command or mark.text):
-        mark.text = echo_of(shell, at, read)
+        mark.text = _text_of(shell, at, read)
     elif shell and mark.kind == "end":
         # These shells have the end mark in their prompt, so a redraw prints it too.
         if shell.by_echo and shell.typed_from is not None:
@@ -60,7 +61,13 @@ def _lines_due(shell: Shell, ahead: bytes) -> set[str]:
 
 def _echoed(shell: Shell, start: int, end: int, read: Read) -> Echoed | None:
     stop = start + read(start, min(end, start + MAX_ECHO)).find(b"\n") + 1
-    return Echoed(stop, echo_of(shell, stop, read)) if stop > start else None
+    return Echoed(stop, _text_of(shell, stop, read)) if stop > start else None
+
+
+def _text_of(shell: Shell, stop: int, read: Read) -> str:
+    """An editor may draw its prompt again and leave the line standing, which is no empty one."""
+    redrawn = shell.typed_from is not None and shell.typed_from < shell.ready_at
+    return echo_of(shell, stop, read) or (_REDRAWN if redrawn else "")
 
 
 def echo_of(shell: Shell, stop: int, read: Read) -> str:

@@ -46,7 +46,7 @@ def apply(action: View | HideLine | ShowBackground, state: StackState, log: Hidi
             data = log.read(start, min(action.stop, start + _MAX_BACKGROUND))
             if isinstance(action, ShowBackgroundAmidTyping):
                 enter = None if action.entered_at is None else max(action.entered_at - start, 0)
-                lines = background.amid_typing(data, enter, action.keys)
+                lines = background.amid_typing(data, enter, action.echo)
             else:
                 lines = background.amid_wrapper(data)
             if isinstance(action, ShowBackgroundAmidTheme):
