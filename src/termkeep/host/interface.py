@@ -138,8 +138,8 @@ class Pty(Protocol):
     def signal_foreground(self, name: str, spare: int | None = None) -> None:
         """Signal the foreground job but for the process `spare`. Raises InvalidArgs."""
 
-    async def ports(self) -> list[int]:
-        """The TCP ports on which this launch's processes listen, in order."""
+    async def ports(self, spare: int | None = None) -> list[int]:
+        """The TCP ports on which this launch's processes but `spare` listen, in order."""
 
     def close(self) -> None:
         """Give up the PTY, here and in the keeper."""

@@ -67,6 +67,7 @@ class Dialect(ABC):
     wrapper_width: ClassVar[int]  # of the line that those keys leave on the screen
     # Whether they also drop the earlier lines of an unfinished command, as Ctrl-C would.
     clears_all_lines: ClassVar[bool] = False
+    listens: ClassVar[bool] = False  # whether it can open a port itself
     no_payload: ClassVar[bytes] = b"\x03"  # for a shell that asks for one when there is none
 
     @abstractmethod

@@ -43,6 +43,7 @@ def _source(path: Path) -> str:
 class Pwsh(Dialect):
     name = "pwsh"
     script = "hooks.ps1"
+    listens = True
     # Ctrl-O and a letter. An escape sequence would be taken for the answer to a cursor query.
     run_file = b"\x0ff"
     run_payload = b"\x0fp"

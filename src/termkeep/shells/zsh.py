@@ -13,6 +13,7 @@ _USERS_ZSHENV = 'if [[ -r ${ZDOTDIR-~}/.zshenv ]]; then source "${ZDOTDIR-$HOME}
 class Zsh(Posix):
     name = "zsh"
     script = "hooks.zsh"
+    listens = True  # with ztcp
     # Widgets write the wrapper in one step, past plug-ins that work on every letter.
     run_file = b"\x1b[8765~"
     run_payload = b"\x1b[8766~"

@@ -305,7 +305,11 @@ class Terminal:
             self.events.publish(events.Asked(self.id, question))
 
     async def scan_ports(self) -> list[int]:
-        ports = await self.pty.ports() if self.pty else []
+        # Away from its prompt, a shell may have become any program by `exec`.
+        shell = self.shell
+        idle = self.at_prompt and not shell.relayed
+        portless = idle and shell.dialect and not DIALECTS[shell.dialect].listens
+        ports = await self.pty.ports(shell.pid if portless else None) if self.pty else []
         if ports != self.ports:
             self.ports = ports
             self.events.publish(events.PortsChanged(self.id, ports))

@@ -107,14 +107,16 @@ class Processes:
                     members.append(pid)
         return sorted(members, key=lambda pid: (pid != group, pid))
 
-    async def ports(self, key: str, last: LastPorts) -> list[int]:
+    async def ports(self, key: str, last: LastPorts, spare: int | None) -> list[int]:
         pids = self._walk(key, _SMALL_TREE)
         if pids is None:
             pids = [row.pid for row in self._started_by(await self._recent_table(), key)]
             # The table may have caught the first program before it had its session and its mark.
             if (session := self._sessions.get(key)) and session.ended is None:
                 pids = list({session.leader, *pids})
-        elif pids == last.pids or any(holds_socket(pid, _FEW_DESCRIPTORS) for pid in pids):
+        elif pids == last.pids or any(
+            holds_socket(pid, _FEW_DESCRIPTORS) for pid in pids if pid != spare
+        ):
             return await last.of(pids)
         else:
             return []

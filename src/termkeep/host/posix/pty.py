@@ -153,8 +153,8 @@ class PosixPty:
                 "Interrupt it without a signal, which is Ctrl-C.",
             )
 
-    async def ports(self) -> list[int]:
-        return await self._processes.ports(self.key, self._last_ports)
+    async def ports(self, spare: int | None = None) -> list[int]:
+        return await self._processes.ports(self.key, self._last_ports, spare)
 
     def close(self) -> None:
         if not self._file.closed:

@@ -50,10 +50,6 @@ class CmdMarks:
         self._hushed = False
 
     @property
-    def seen(self) -> bool:
-        return bool(self._tag)
-
-    @property
     def patience(self) -> float | None:
         """After how many seconds of silence to call `release`, if anything is held."""
         if not (self._unfinished or self._start or self._prompt is not None):

@@ -146,11 +146,9 @@ class WindowsPty:
                 if pid != spare:
                     terminate(pid, EXIT_CODES[name])
 
-    async def ports(self) -> list[int]:
-        pids = self._pids()
-        if self._marks.seen and pids == [self.pid]:
-            return []  # cmd alone
-        return await asyncio.to_thread(listening_ports, pids)
+    async def ports(self, spare: int | None = None) -> list[int]:
+        pids = [pid for pid in self._pids() if pid != spare]
+        return await asyncio.to_thread(listening_ports, pids) if pids else []
 
     def close(self) -> None:
         if not self._closed:
