@@ -42,6 +42,12 @@ def test_amid_a_typed_line(before, after, lines):
     assert kept(before + after, amid_typing(before + after, len(before), b"")) == lines
 
 
+def test_the_rows_of_a_line_that_wraps_are_echo():
+    line = b"echo " + b"0123456789" * 5
+    data = line[:30] + b"\r\necho\r\n" + line[30:] + b"\r\n"
+    assert kept(data, amid_typing(data, None, line)) == b"echo\r\n"
+
+
 def test_amid_a_paste():
     echo = b"\x1b[7mecho 12\x1b[27m\r\n\r\x1b[7mls\x1b[27m"
     data = b"1\r\n" + echo + b"\x1b[A\recho 12\r\njob\r\nls\r\n"

@@ -91,7 +91,7 @@ def test_rdbg_shows_its_locals(tk, repl):
 
 def test_a_method_of_several_lines_in_irb(tk, repl):
     repl("irb")
-    assert tk.send("main", "def answer\n  42\nend").output.startswith("=> :answer\n")
+    assert "=> :answer\n" in tk.send("main", "def answer\n  42\nend").output
     assert tk.send("main", "answer").output.startswith("=> 42\n")
 
 

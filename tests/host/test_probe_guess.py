@@ -32,6 +32,7 @@ BLANK = Scene(
         ("build1% ", None, "line"),
         ("postgres=> ", None, "line"),
         ("irb(main):001:0> ", None, "line"),
+        ("irb(main):002:1*   ", None, "line"),
         ("C:\\Users\\me>", None, "line"),
         ("PS C:\\Users\\me> ", None, "line"),
         ("Do you want to continue? [Y/n] ", COOKED, "line"),

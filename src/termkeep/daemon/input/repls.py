@@ -1,4 +1,4 @@
-"""When a REPL needs an empty line before it runs a block of several."""
+"""The habits of REPLs, by their prompts: chiefly when a block needs an empty line to run."""
 
 import re
 
@@ -7,6 +7,12 @@ import re
 _OPEN_ENDS = {">>> ": r"\n.+\Z"}
 _INDENTED_END = r"\n[ \t].*\Z"
 _CONTINUATION_PROMPT = "... "
+_RELINE_PROMPTS = ("irb(", "(rdbg")
+
+
+def works_in_line_mode(prompt: str) -> bool:
+    """Ruby's editor does after each key, so the kernel would echo an early Enter amid its rows."""
+    return prompt.startswith(_RELINE_PROMPTS)
 
 
 def paste_stays_open(text: str, prompt: str) -> bool:

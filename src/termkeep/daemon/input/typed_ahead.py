@@ -15,13 +15,14 @@ def follow_typed_ahead(terminal: Terminal) -> None:
     machine, shell, end = terminal.machine, terminal.shell, terminal.log.end
     if not (machine.typed_ahead and terminal.live and shell.phase in READING):
         return
+    asks = probe(terminal, at_prompt=True)  # first, as it may be the line's program that asks
     line = None if shell.relayed else unseen_line(shell, machine.typed_ahead)
     job = [process.pid for process in terminal.job()] if line else []
     if line and job and shell.pid not in job:
         terminal.drain()  # a mark may say more
         if line == unseen_line(shell, machine.typed_ahead):
             terminal.step(line)
-    elif probe(terminal, at_prompt=True) and terminal.log.end == end:
+    elif asks and terminal.log.end == end:
         terminal.step(Notice.CAUGHT_UP)
 
 

@@ -242,7 +242,8 @@ class Typist:
             return squeeze(line).endswith(tail)
 
         asking = self.asked
-        if asking and not asking.certain and asking.kind == "line" and not pasted:
+        guessed = asking and not asking.certain and asking.kind == "line"
+        if guessed and not pasted and not repls.works_in_line_mode(self._prompt):
             # Where questions are guessed, the echo is the quickest sign that the text was taken.
             await terminal.until(drawn, timing.TAKE_TEXT)
         else:
