@@ -20,8 +20,8 @@ from support.sshd import serving
 COUNT = 100
 
 
-def echo(client, machine):
-    reply = client.run(f"{machine}/main", "echo hi")
+def echo(client, terminal):
+    reply = client.run(terminal, "echo hi")
     check((reply.output, reply.exit_code) == ("hi\n", 0), reply)
 
 
@@ -48,8 +48,11 @@ def beside_runc(sandbox, client, box):
     def by_runc():
         check(sandbox.run(*box.argv, "echo", "hi") == "hi\n", "runc")
 
-    trials = {OURS: timed(echo, client, "box"), "runc exec": timed(by_runc)}
-    return Row("Warm `run` of `echo hi` in a container", "ms", take_turns(trials, 5, 0.2), 1 / 10)
+    trials = {"far": timed(echo, client, "box/main"), "near": timed(echo, client, "main")}
+    figures = take_turns(trials | {"runc exec": timed(by_runc)}, 5, 0.2)
+    far, near = ({OURS: figures[one], "runc exec": figures["runc exec"]} for one in trials)
+    yield Row("Warm `run` of `echo hi` in a container", "ms", far, 1 / 10)
+    yield Row("The same `run` on this machine, with no link", "ms", near)
 
 
 def beside_ssh(sandbox, client, folder):
@@ -64,7 +67,7 @@ def beside_ssh(sandbox, client, folder):
         def by_ssh():
             check(sandbox.run(*shared, host, "echo hi") == "hi\n", "ssh")
 
-        trials = {OURS: timed(echo, client, "ssh"), "ssh with a control master": timed(by_ssh)}
+        trials = {OURS: timed(echo, client, "ssh/main"), "ssh with a control master": timed(by_ssh)}
         figures = take_turns(trials, 5, 0.2)
         client.remote_remove("ssh")
     return Row("Warm `run` of `echo hi` over ssh", "ms", figures, 1 / 3)
@@ -78,7 +81,7 @@ def crowd(sandbox, client, start, folder, random):
         box = start(f"box-{number}", folder)
         client.remote_add(f"box-{number}", via=box.via)
         os.mkfifo(box.workdir / "go")
-        echo(client, f"box-{number}")
+        echo(client, f"box-{number}/main")
         return box
 
     with ThreadPoolExecutor(4) as pool:
@@ -120,6 +123,6 @@ def measure(random):
         yield from_nothing(sandbox, start)
         box = start("box", folder)
         client.remote_add("box", via=box.via)
-        yield beside_runc(sandbox, client, box)
+        yield from beside_runc(sandbox, client, box)
         yield beside_ssh(sandbox, client, folder)
         yield from crowd(sandbox, client, start, folder, random)
