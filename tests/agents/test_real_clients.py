@@ -13,6 +13,7 @@ from support.agents.clients import ClaudeCode, Codex, GeminiCli, Opencode
 from support.harness import TERMKEEP, Harness
 
 from termkeep.api.limits import MCP_MAX_TIMEOUT
+from termkeep.api.operations import Run
 
 pytestmark = pytest.mark.slow
 WOKEN, NOT_WOKEN = "you will be woken", "you will not be woken"
@@ -27,7 +28,7 @@ def release(pipe):
 
 
 def has_its_tools(agent):
-    assert "Returns the exact output" in json.dumps(agent.request.tools)
+    assert Run.summary() in json.dumps(agent.request.tools)
 
 
 def has_its_environment(client, agent, tk):

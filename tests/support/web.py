@@ -63,7 +63,7 @@ class Watcher:
         self.until(lambda: self.status["keyboard"] == "you")
 
     def sees(self, text):
-        self.until(lambda: text in self.screen.text())
+        self.until(lambda: text in self.screen.text(whole_lines=True))
 
     def until(self, condition):
         deadline = time.monotonic() + PATIENCE
