@@ -1,6 +1,7 @@
 """`interrupt` ends the command, and nothing else."""
 
 import os
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,6 +12,20 @@ from support.shells import BASH, DASH, FISH, OTHER_BASHES, OTHER_FISHES, SSH, ZS
 DEAF = """sh -c 'trap "" INT; echo deaf; exec sleep 100'"""
 # Unlike most background jobs it would end at a Ctrl-C that reached it, as one in node does.
 KEEN = "import signal as s, time; s.signal(2, s.SIG_DFL); open('up', 'w'); time.sleep(100)"
+# Its clean-up outlasts the moment at which a job that has not heard Ctrl-C gets another.
+SERVER = """
+import subprocess, time
+worker = subprocess.Popen(["sleep", "100"])
+try:
+    print("up", flush=True)
+    while True:
+        time.sleep(0.05)
+except KeyboardInterrupt:
+    print("stopping", flush=True)
+    worker.wait()
+    time.sleep(0.6)
+    print("saved")
+"""
 
 
 def background_job(shell):
@@ -75,3 +90,10 @@ def test_an_interrupt_ends_a_completion_and_drops_its_line(shell, tk):
     tk.interrupt("main")
     eventually(lambda: not is_alive(job))
     assert tk.run("main", "echo next").output == "next\n"
+
+
+def test_a_program_whose_child_has_ended_gets_no_second_ctrl_c_while_it_cleans_up(tk):
+    Path("server.py").write_text(SERVER)
+    tk.start("server", "python3", args=["server.py"], until="up")
+    reply = tk.interrupt("server")
+    assert (reply.exit_code, reply.output.split()[-1]) == (0, "saved")

@@ -107,11 +107,15 @@ class _Interruption(Watch):
             return {_Hearer(None, True)} if changed else self.heard or {_Hearer(None, False)}
         if not (shell.command or shell.phase == "ready"):
             return {_Hearer(shell.pid, True)}  # it may never recover from a second at its prompt
-        job = [process for process in terminal.job() if process.pid != shell.pid]
+        members = terminal.job()
+        job = [process for process in members if process.pid != shell.pid]
         # Between its fork and its exec, a job has the arguments of its shell.
         unstarted = system.describe(shell.pid).argv if job and shell.pid else []
         hearers = {_Hearer(process.pid, process.argv != unstarted) for process in job}
-        return hearers or {_Hearer(shell.pid, True)}
+        # The first process may be the program itself, which has heard it along with its children.
+        if not hearers or (shell.command and len(job) < len(members)):
+            hearers.add(_Hearer(shell.pid, True))
+        return hearers
 
     def ended(self) -> Why | None:
         why = super().ended()
