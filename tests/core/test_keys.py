@@ -1,14 +1,14 @@
 import pytest
 
 from termkeep.api.errors import InvalidArgs
-from termkeep.core.keys import CTRL_BREAK, CTRL_C, ENTER, Key, Mouse, parse_keys, parse_mouse
+from termkeep.core.keys import CTRL_BREAK, ENTER, Key, Mouse, parse_keys, parse_mouse
 
 
 @pytest.mark.parametrize(
     ("spellings", "key"),
     [
         (["Enter", "ENTER", "return", "C-m", "\n"], ENTER),
-        (["C-c", "c-C", "ctrl-c", "Ctrl+C", "control-c", "\x03"], CTRL_C),
+        (["C-c", "c-C", "ctrl-c", "Ctrl+C", "control-c", "\x03"], Key("c", ctrl=True)),
         (["ctrl-break", "Ctrl+Break"], CTRL_BREAK),
         (["Esc", "escape", "C-["], Key("Esc")),
         (["BackTab", "S-Tab", "shift+tab", "BTab"], Key("Tab", shift=True)),

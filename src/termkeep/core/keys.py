@@ -28,7 +28,6 @@ class Mouse(NamedTuple):
 
 
 ENTER = Key("Enter")
-CTRL_C = Key("c", ctrl=True)
 CTRL_BREAK = Key("Break", ctrl=True)
 
 KEY_NAMES = (
