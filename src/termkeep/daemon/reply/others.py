@@ -12,10 +12,10 @@ def add_others(call: Call, reply: WithOthers) -> None:
     services.reporter.catch_up(services.inboxes.followed(visit.reader), about.id if about else None)
     # A model sees only the line, where other callers also have the list.
     reply.others, own = services.inboxes.take(visit, about, fit=call.caller.interface == "mcp")
-    if isinstance(reply, Reply):
-        reply.notes += [
+    if about:
+        about.notes += [
             f"earlier, command {entry.command} ended with exit {entry.exit_code}"
             for entry in own
-            if entry.exit_code and entry.command not in (None, reply.command)
+            if entry.exit_code and entry.command not in (None, about.command)
             if entry.time < visit.began
         ]
