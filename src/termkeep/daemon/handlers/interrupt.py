@@ -9,7 +9,7 @@ from termkeep.daemon import timing
 from termkeep.daemon.call import Call
 from termkeep.daemon.input.detection import probe, question_of
 from termkeep.daemon.input.guard import check_free, check_live
-from termkeep.daemon.input.signalling import drop_line, press_ctrl_c, send_signal
+from termkeep.daemon.input.signalling import command_processes, drop_line, press_ctrl_c, send_signal
 from termkeep.daemon.input.typist import let_prompt_finish
 from termkeep.daemon.reply.building import reply_to_wait
 from termkeep.daemon.reply.conditions import Conditions
@@ -107,15 +107,10 @@ class _Interruption(Watch):
             return {_Hearer(None, True)} if changed else self.heard or {_Hearer(None, False)}
         if not (shell.command or shell.phase == "ready"):
             return {_Hearer(shell.pid, True)}  # it may never recover from a second at its prompt
-        members = terminal.job()
-        job = [process for process in members if process.pid != shell.pid]
         # Between its fork and its exec, a job has the arguments of its shell.
-        unstarted = system.describe(shell.pid).argv if job and shell.pid else []
+        job, unstarted = command_processes(terminal)
         hearers = {_Hearer(process.pid, process.argv != unstarted) for process in job}
-        # The first process may be the program itself, which has heard it along with its children.
-        if not hearers or (shell.command and len(job) < len(members)):
-            hearers.add(_Hearer(shell.pid, True))
-        return hearers
+        return hearers or {_Hearer(shell.pid, True)}
 
     def ended(self) -> Why | None:
         why = super().ended()

@@ -3,6 +3,7 @@
 from termkeep.daemon import timing
 from termkeep.daemon.terminal.terminal import Terminal
 from termkeep.host import system
+from termkeep.host.interface import Process
 from termkeep.shells import dialect_for
 
 
@@ -12,6 +13,13 @@ def press_ctrl_c(terminal: Terminal, who: str) -> None:
         system.signal_each([one.pid for one in terminal.job() if one.pid not in spared], "INT")
     else:
         terminal.type(b"\x03", who)
+
+
+def command_processes(terminal: Terminal) -> tuple[list[Process], list[str]]:
+    """Those in front, less a shell and its background jobs. Also that shell's arguments."""
+    shell, spared = _own_shell(terminal), _background(terminal)
+    job = [one for one in terminal.job() if one.pid != shell and one.pid not in spared]
+    return job, system.describe(shell).argv if job and shell else []
 
 
 def send_signal(terminal: Terminal, name: str) -> bool:
