@@ -123,7 +123,7 @@ def test_a_condition_outranks_an_editor(tk):
 
 def test_settle_awaits_a_watchers_next_run(tk):
     os.mkfifo("edit")
-    tk.start("watch", "echo watching; while read x < edit; do echo 1 passed; done", until="ing\n")
+    tk.start("watch", "echo watching; while read x; do echo 1 passed; done <>edit", until="ing\n")
     assert tk.wait(["watch"], settle=0.05, timeout=0.3).why == "timeout"
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(tk.wait, ["watch"], settle=0.2, timeout=LONG)
@@ -171,7 +171,7 @@ def test_until_skips_what_an_inline_program_prints_again(tk):
 def test_until_sees_the_same_words_after_a_clear(tk):
     os.mkfifo("edit")
     run = r"printf '\033[H\033[2J0 errors\n'"
-    tk.start("watch", f"{run}; while read x < edit; do {run}; done", until="0 errors\n")
+    tk.start("watch", f"{run}; while read x; do {run}; done <>edit", until="0 errors\n")
     release("edit")
     assert tk.wait(["watch"], until="0 errors", timeout=LONG).why == "match"
 
