@@ -18,6 +18,7 @@ if sys.platform == "win32":
         *("cli", "client", "daemon", "host", "interfaces", "mcp", "outside", "shells", "web"),
         *("core/test_screen_highlights.py", "core/test_screen_libghostty.py"),
         *("store/test_log.py", "test_docs.py", "test_needs.py", "agents", "faults", "machines"),
+        "test_patterns.py",
     ]
 else:
     # `&` in a script and nohup leave these ignored, and the programs under test would inherit that.

@@ -114,6 +114,11 @@ def test_a_pipes_bytes_are_changed_only_for_a_whole_secret():
     assert Masker(redraws=False).feed(b"hunt\rx hunter2", HUNTER) == b"hunt\rx " + MASK
 
 
+def test_what_is_left_around_overlapping_secrets_spells_none():
+    secrets = Secrets([b"aaaabab", b"aaaa"])
+    assert b"aaaa" not in masked([b"aaaababaaaaba", b"baaa", b"abab"], secrets, flush_each=True)
+
+
 def test_a_long_stream():
     data = (b"x" * 997 + b"hunter2") * 200
     assert masked(split(data, range(0, len(data), 1001)), HUNTER) == (b"x" * 997 + MASK) * 200

@@ -30,7 +30,7 @@ _MARK_STRUCTURE = re.compile(rb"(;\w*(?:=|\Z)|\a)")
 _BLANKS = b" \t\r\n\v\f\b\0\x0e\x0f"
 _SEQUENCE = re.compile(rb"\x1b(?:\[[ -?]{0,64}+(?:[@-~]|\Z)|[(-+](?:[0-~]|\Z)|[78=>]|\Z)")
 _BLANK = re.compile(rb"([%s]++)" % _BLANKS)
-_GAP = re.compile(rb"((?:[%s]|%s)++)" % (_BLANKS, _SEQUENCE.pattern))
+_GAP = re.compile(rb"((?>[%s]|%s)++)" % (_BLANKS, _SEQUENCE.pattern))
 # The same, for RE2, which passes over a flood many times faster than its gaps can be taken out.
 _ANY_GAP = rb"(?:[\x00\x08-\x0f ]|\x1b(?:\[[ -?]*[@-~]|[(-+][0-~]|[78=>]))*"
 _SHORT = 512  # bytes, for which a call to RE2 costs more than it saves
@@ -284,7 +284,7 @@ class Masker:
                 pieces.append(self._stars(start, stop))
                 continue
             # A secret that overlaps the one before shares its mask.
-            mask = MASK if start >= self._mask_stop else b""
+            mask = b"" if start < self._mask_stop == self._released else MASK
             if field is None:
                 pieces += [mask, *self._sequences(start, stop)]
             else:

@@ -24,7 +24,7 @@ _HINT = compile_bytes(
 _TRACEBACK = compile_bytes(rb"Traceback \(most recent call last\):")
 # Python's, which it prints some time before the traceback that belongs to it.
 _THREAD_HEADING = re.compile(rb'Exception in thread [^"\n]*:\r*\n')
-_UNINDENTED = re.compile(rb"\n(?:\x1b\[[\d;]*m)*+[^\s\x1b][^\n]*\n")
+_UNINDENTED = re.compile(rb"\n(?>\x1b\[[\d;]*m)*+[^\s\x1b][^\n]*\n")
 _SEVERE = rb"error|fatal|panic|crit|critical|alert|emerg"
 _LEVEL_FIELD = re.compile(rb'(?:^| )level=(\w+)|^\{.*?"(?:level|severity|levelname)": ?"?(\w+)')
 _SEVERE_LEVEL = re.compile(_SEVERE + rb"|[56]0", re.IGNORECASE)  # the numbers are pino's

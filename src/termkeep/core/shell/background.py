@@ -32,7 +32,7 @@ _SURE_LENGTH = 20  # a piece of the input that is this long is not in a job's li
 _BLANK_OR_COLOUR = re.compile(rb"\s|%b" % _COLOUR)
 _WRAPPER = re.compile(
     b"|".join(
-        b" ?" + (rb"(?: |%b)*+" % _COLOUR).join(re.escape(bytes([byte])) for byte in wrapper)
+        b" ?" + (rb"(?> |%b)*+" % _COLOUR).join(re.escape(bytes([byte])) for byte in wrapper)
         for wrapper in _SQUEEZED
     )
 )

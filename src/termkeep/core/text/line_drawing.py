@@ -6,7 +6,7 @@ _ON = "\x1b(0"
 _GLYPHS = str.maketrans("_`abcdefghijklmnopqrstuvwxyz{|}~", " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
 _CONTROL = r"\x1b\[[ -?]*+[@-~]"
 # The line's end ends a run too, so a program that dies in one cannot garble the lines after it.
-_RUN = re.compile(rf"\x1b\(0((?:[^\x1b\n\v]++|{_CONTROL})*+)")
+_RUN = re.compile(rf"\x1b\(0((?>[^\x1b\n\v]++|{_CONTROL})*+)")
 _LETTERS = re.compile(rf"({_CONTROL})|[^\x1b]+")
 
 

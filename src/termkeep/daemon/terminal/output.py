@@ -13,7 +13,7 @@ from termkeep.store.records import TerminalRecord
 from termkeep.store.transcript import Transcript
 
 _REDRAW = re.compile(rb"[^\n]*?(?:\r[^\r\n]|\x1b\[1?G)")
-_ONLY_SEQUENCES = re.compile(rb"(?:\x1b\][^\x07\x1b]*+\x07|\x1b\[\?\d++[hl]|\r)*+")
+_ONLY_SEQUENCES = re.compile(rb"(?>\x1b\][^\x07\x1b]*+\x07|\x1b\[\?\d++[hl]|\r)*+")
 _CERTAINLY_TEXT = 16 * 1024
 _STYLED_CELLS = 20_000
 

@@ -21,10 +21,10 @@ _SILENCE = 0.1
 _LONG_SILENCE = 1.0
 
 # A console that renders marks as text breaks them at its right edge, as it does any line.
-_BREAK = rb"(?:\x1b\[K|\x1b\[\?25[hl]|\r\n)"
+_BREAK = rb"(?>\x1b\[K|\x1b\[\?25[hl]|\r\n)"
 _BREAKS = re.compile(_BREAK)
 _OPENER = re.compile(rb"\x1b%s*+\]" % _BREAK)
-_BODY = rb"(?:[^\x07\x1b]|%s)*+" % _BREAK
+_BODY = rb"(?>[^\x07\x1b]|%s)*+" % _BREAK
 _WHOLE = re.compile(rb"%s(%s)\x1b%s*+\\" % (_OPENER.pattern, _BODY, _BREAK))
 _PART_OF_BREAK = rb"(?:\r|\x1b(?:\[\??2?5?)?)?"
 _UNFINISHED = re.compile(
@@ -34,7 +34,7 @@ _UNFINISHED_OPENER = re.compile(rb"\x1b(?:%s{0,4}%s|\[[ -?]*+)\Z" % (_BREAK, _PA
 _OURS = re.compile(rb"133;([seprh]);([0-9a-z]{1,64});(.*)", re.DOTALL)
 _SEQUENCE_OR_CHARACTER = re.compile(rb"(\x1b\[[ -?]*+[@-~]?)|[^\x00-\x1f]")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
-_CONTROLS = re.compile(rb"(?:\x1b\[[ -?]*+[@-~]|\x1b\][^\x07\x1b]*+(?:\x07|\x1b\\))*+")
+_CONTROLS = re.compile(rb"(?>\x1b\[[ -?]*+[@-~]|\x1b\][^\x07\x1b]*+(?:\x07|\x1b\\))*+")
 
 
 class CmdMarks:
