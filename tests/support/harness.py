@@ -96,7 +96,10 @@ class Harness(Caller):
 
 def is_alive(process):
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        # One shows as a zombie while its other threads are still ending, with its sockets open.
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or (psutil.LINUX and process.num_threads() > 1)
+        )
     except psutil.NoSuchProcess:
         return False
 
