@@ -41,5 +41,7 @@ def _unpack_to(folder: Path) -> None:
     archive = building.archive()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, tarfile.open(archive) as packed:
-        packed.extractall(scratch, filter="tar")
+        # It is our own archive. Python before 3.11.4 takes no `filter` argument.
+        packed.extraction_filter = lambda member, _: member
+        packed.extractall(scratch)
         os.replace(Path(scratch, building.TOP), folder)
