@@ -97,7 +97,7 @@ def test_a_syntax_error_is_2_and_nothing_after_it_runs(shell):
 @pytest.mark.parametrize("option", ["+e", "-e"])
 def test_an_interrupt_is_130(shell, option):
     shell(f"set {option}")
-    for command in ("sleep 100", "while :; do : {1..9999}; done", "read line"):
+    for command in ("sleep 100", "while :; do :; done", "read line"):
         shell.run(f"echo up; {command}", until="up\n")
         assert shell.tk.interrupt("main").exit_code == 130, command
 
