@@ -47,7 +47,7 @@ def measure(random):
                 yield Row(work, "ms", {name: figures[name] for name in (OURS, "cleat")}, cleat)
             yield Row(work, "ms", {name: figures[name] for name in (OURS, HASTY)})
 
-        yield from rows("MCP `run` of `echo hi`", echo, best=1 / 3, cleat=1 / 2, rounds=15)
+        yield from rows("MCP `run` of `echo hi`", echo, best=1 / 3, cleat=1 / 2, rounds=35)
         yield from rows("MCP `run` that prints 50 KB", cat, lines, rounds=3)
         for agent in agents.values():
             agent.launch("python3 -q", ">>>")

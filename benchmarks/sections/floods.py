@@ -31,7 +31,7 @@ def measure(random):
                 return len(printed) / took / 1000
 
             trials = {name: lambda run=run: rate(run) for name, run in ways.items()}
-            figures = take_turns(trials, rounds=5, turn=0.2, warm_up=False)
+            figures = take_turns(trials, rounds=9, turn=0.2, warm_up=False)
             kept = sandbox.cli("export", "main", "--command", "-1")
             if kept != inputs.uncoloured(printed):
                 figures[OURS] = f"kept {len(kept)} characters that differ from those printed"

@@ -49,7 +49,7 @@ def beside_runc(sandbox, client, box):
         check(sandbox.run(*box.argv, "echo", "hi") == "hi\n", "runc")
 
     trials = {"far": timed(echo, client, "box/main"), "near": timed(echo, client, "main")}
-    figures = take_turns(trials | {"runc exec": timed(by_runc)}, 5, 0.2)
+    figures = take_turns(trials | {"runc exec": timed(by_runc)}, 21, 0.1)
     far, near = ({OURS: figures[one], "runc exec": figures["runc exec"]} for one in trials)
     yield Row("Warm `run` of `echo hi` in a container", "ms", far, 1 / 10)
     yield Row("The same `run` on this machine, with no link", "ms", near)
@@ -68,7 +68,7 @@ def beside_ssh(sandbox, client, folder):
             check(sandbox.run(*shared, host, "echo hi") == "hi\n", "ssh")
 
         trials = {OURS: timed(echo, client, "ssh/main"), "ssh with a control master": timed(by_ssh)}
-        figures = take_turns(trials, 5, 0.2)
+        figures = take_turns(trials, 21, 0.1)
         client.remote_remove("ssh")
     return Row("Warm `run` of `echo hi` over ssh", "ms", figures, 1 / 3)
 

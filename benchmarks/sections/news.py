@@ -33,7 +33,7 @@ def measure(random):
         inputs.crowd(many, 499)
         time.sleep(1)  # until the daemon has left the new shells alone
         trials = {OURS: timed(echo, many, "main"), ALONE: timed(echo, one, "main")}
-        figures = take_turns(trials, rounds=21, turn=0.1)
+        figures = take_turns(trials, rounds=61, turn=0.05)
         yield Row("`run` by a reader of 500 terminals, with no news", "ms", figures, 1.05)
     with Sandbox() as sandbox:
         for kind, what in [("exit", "An exit"), ("error", "An error"), ("input", "A question")]:
