@@ -106,7 +106,12 @@ def test_an_interrupt_is_130(shell, option):
 def test_an_unset_variable_under_set_eu_fails(shell):
     assert shell("kept=yes; set -eu; echo $nope; touch x")[1] == 1
     assert shell("echo $kept; ls") == ("yes\n", 0)
-    shell.run("x=100; sh -c 'echo up; exec sleep $0' $x", until="up\n")
+
+
+@each(*BASHES)
+@pytest.mark.parametrize("command", ["sleep $x", "while :; do : $x; done"])
+def test_a_stop_under_set_e_is_not_taken_for_a_failure(shell, command):
+    shell.run(f"set -eu; x=100; false &&:; echo up; {command}", until="up\n")
     shell.tk.stop(["main"])
     assert shell.tk.history("main").commands[-1].exit_code in (129, 143)
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from termkeep.shells.bash import Bash
@@ -27,6 +28,7 @@ __all__ = [
     "Dialect",
     "Place",
     "Submission",
+    "announce_end",
     "dialect_for",
     "goes_elsewhere",
     "identify",
@@ -62,6 +64,12 @@ def one_shot(shell_path: str, command: str, folder: Path) -> list[str]:
 def needs_file(shell_path: str, command: str) -> bool:
     """Whether `one_shot` writes this command to disk."""
     return (dialect_for(shell_path) or Dialect).needs_file(command)
+
+
+def announce_end(folder: Path) -> None:
+    """bash cannot tell a hang-up from a failure under `set -e`, after which it starts again."""
+    with suppress(OSError):
+        (folder / "request").unlink()
 
 
 def last_status(folder: Path) -> tuple[int, int, str] | None:

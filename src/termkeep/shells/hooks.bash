@@ -136,6 +136,7 @@ __tk_guard='{ '$__tk_guard' [[ $__tk_open ]] || kill -INT $$; fi; esac; } 2>/dev
 # unless that holds variables which were for one command.
 __tk_revive() {
     [[ $__tk_open && ! $__tk_env && $BASH_SUBSHELL == 0 && $- == *e* ]] || return 0
+    [[ ! $__tk_folder || -e $__tk_folder/request ]] || return 0 # `stop` takes that away first
     [[ ! $__tk_old ]] || set -- "$(($1 ? $1 : 1))" "$2" # it leaves an expansion error without a code
     ((0 < $1 && $1 < 128)) || return 0
     # $2 is the command that failed. It is the wrapper after `exit`, and after a failure that the

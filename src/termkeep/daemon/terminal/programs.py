@@ -11,6 +11,7 @@ from termkeep.daemon.terminal.registry import Registry
 from termkeep.daemon.terminal.terminal import Terminal
 from termkeep.daemon.vault import Vault
 from termkeep.host.interface import Keeper, Process
+from termkeep.shells import announce_end
 
 _REAPING_SHELLS = "bash", "zsh"  # they collect any child that ends, also at their prompt
 
@@ -96,6 +97,7 @@ class Programs:
         keys = [terminal.key(launch) for terminal, launches in owned for launch in launches]
         for terminal in terminals:
             terminal.life.step("stop")
+            announce_end(terminal.shell_folder)
         try:
             left = await self._keeper.end(keys, 0 if force else timing.STOP_GRACE) if keys else []
         except OSError:
