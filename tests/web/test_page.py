@@ -296,15 +296,24 @@ def test_the_tools_of_a_terminals_page(tk, open_dashboard):
     choose(page, "TERM")
     expect(page.locator(".history li").first).to_contain_text("exit 143")
 
+    # An action is for the terminal as the heading has it, which can be a moment behind the rest.
+    badge = page.locator(".heading .badge")
+    expect(badge).to_have_text("ready")
     pid = listed(tk, "mine").pid
     choose(page, "Restart")
     page.get_by_role("dialog").get_by_role("button", name="Restart").click()
     eventually(lambda: listed(tk, "mine").pid != pid)
     assert tk.another("next").run("mine", "pwd").output == f"{tk.project}\n"
-    for action, outcome in (("Stop", "Exited"), ("Remove", "No such terminal")):
-        choose(page, action)
-        page.get_by_role("dialog").get_by_role("button", name=action).click()
-        says(page, outcome)
+    tk.another("last").run("mine", "sleep 600", timeout=0)
+    expect(page.locator(".heading")).to_contain_text("sleep 600")
+    choose(page, "Stop")
+    page.get_by_role("dialog").get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("stopped mine")).to_be_visible()
+    says(page, "Exited")
+    expect(badge).to_contain_text("exited")
+    choose(page, "Remove")
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    says(page, "No such terminal")
 
 
 def test_an_open_menu_follows_the_terminals_state(tk, open_dashboard):
