@@ -52,6 +52,13 @@ def test_a_signal_after_the_command_has_ended_goes_nowhere(shell, tk, signal):
     job.kill()
 
 
+@each(SSH)
+def test_a_far_job_that_misses_ctrl_c_but_for_a_newline_gets_another(shell, tk):
+    job = "trap 'echo; trap - INT' INT; while :; do printf ' '; sleep 0.02; done"
+    shell.run(f'sh -c "{job}"', until=" ")
+    assert tk.interrupt("main").exit_code == 130
+
+
 @each(BASH, ZSH, DASH)
 def test_without_job_control_background_jobs_are_spared(shell, tk):
     shell("set +m")

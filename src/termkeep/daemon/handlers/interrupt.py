@@ -102,8 +102,9 @@ class _Interruption(Watch):
         """Whom Ctrl-C would reach now: the shell's job or completion, or else the shell."""
         terminal, shell = self.terminal, self.terminal.shell
         if shell.relayed:
-            # One that has reacted is the one that heard it.
-            changed = terminal.clock.now() >= self.started and not (self.heard and self.reacted())
+            # One that has reacted is the one that heard it. A bare newline is the far shell's.
+            reacted = terminal.full_screen or self._printed().strip()
+            changed = terminal.clock.now() >= self.started and not (self.heard and reacted)
             return {_Hearer(None, True)} if changed else self.heard or {_Hearer(None, False)}
         if not (shell.command or shell.phase == "ready"):
             return {_Hearer(shell.pid, True)}  # it may never recover from a second at its prompt
@@ -131,6 +132,8 @@ class _Interruption(Watch):
         return self.reacted()
 
     def reacted(self) -> bool:
+        return self.terminal.full_screen or bool(self._printed())
+
+    def _printed(self) -> bytes:
         log = self.terminal.log
-        printed = log.read(self._since, min(log.end, self._since + 100))
-        return self.terminal.full_screen or bool(printed.replace(b"^C", b""))
+        return log.read(self._since, min(log.end, self._since + 100)).replace(b"^C", b"")
