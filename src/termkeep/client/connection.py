@@ -239,10 +239,11 @@ class Connection:
 
     def _still_wanted(self, failure: Unreachable | None) -> bool:
         """After a dial that has failed, no call waits for another beyond its own timeout."""
-        late = {id: one for id, one in list(self.pending.items()) if patience.timed_out(one)}
-        if failure and late:
-            self._fail(late, failure)
-            raise Silent
+        if failure:
+            late = {id: one for id, one in list(self.pending.items()) if patience.timed_out(one)}
+            if late:
+                self._fail(late, failure)
+                raise Silent
         return bool(self.pending)
 
     def _load(self, channel: Channel, cancelled: set[str]) -> None:
