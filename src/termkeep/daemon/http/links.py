@@ -35,4 +35,5 @@ class Links:
         elif isinstance(event, KeyboardChanged) and keyboard.ending and not keyboard.request:
             if keyboard.ending.cause == "handed_back":
                 self._grants.end_handoff(event.terminal, "The agent has the keyboard again.")
-            self._grants.end_handoff(event.terminal)
+            else:
+                self._grants.end_handoff(event.terminal)
