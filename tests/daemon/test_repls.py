@@ -100,7 +100,8 @@ def test_several_lines_to_gdb_come_each_with_its_result(tk, repl):
     reply = tk.send("main", "print 1\nset $a = 2\nprint $a")
     assert reply.output == "print 1\n$1 = 1\n(gdb) print $a\n$2 = 2\n(gdb) "
     assert tk.send("main", "set $a = 3\nprint $a").output == "$3 = 3\n(gdb) "
-    assert "$5 = 5" in tk.send("main", "print 4\nprint 5", until="print 5|= 5").output
+    reply = tk.send("main", "print 4\nprint 5", until=r"print 5|= 5\n\(gdb\) ")
+    assert reply.why == "match" and reply.output.endswith("= 5\n(gdb) ")
 
 
 def test_several_lines_to_psql_leave_their_tables_aligned(tk, repl):
