@@ -155,7 +155,8 @@ class ShellMachine:
             case Notice.CAUGHT_UP:
                 self.typed_ahead = b""
             case Notice.BUILT_IN_INTERRUPTED if command and not command.execs:
-                self._miscoded = command, 1, _INTERRUPTED  # bash 3 does that
+                if self.current.dialect == "bash":  # bash 3 gives such a command code 1
+                    self._miscoded = command, 1, _INTERRUPTED
             case Notice.LINE_EDITED if command:
                 command.repl = True
             case Notice.DIRECTORY_LOST:

@@ -245,9 +245,8 @@ class Terminal:
         self.step(messages.Typed(self.input_offset, keys, who))
         self.pty.probe.typing()
         if keys == b"\x03":
-            shell = self.shell
-            old_bash = shell.dialect == "bash" and shell.by_echo
-            if old_bash and [process.pid for process in self.job()] == [shell.pid]:
+            # A shell that marks its own commands also knows when one was interrupted.
+            if self.shell.by_echo and [one.pid for one in self.job()] == [self.shell.pid]:
                 self.step(messages.Notice.BUILT_IN_INTERRUPTED)
             self.pty.interrupt()
         else:
