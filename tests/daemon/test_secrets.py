@@ -3,6 +3,7 @@
 import psutil
 import pytest
 from support.harness import wait_gone
+from support.keyrings import lock_keyring, use_keyring
 from support.programs import need
 from support.web import Watcher, files_holding, follow
 
@@ -21,21 +22,6 @@ print(value[3:] + ">")
 for letter in value:
     os.write(1, letter.encode())
     os.sched_yield()
-"""
-KEYRING = """
-import json, pathlib
-from keyring.backend import KeyringBackend
-
-FILE = pathlib.Path(__file__).with_suffix(".json")
-
-class InFile(KeyringBackend):
-    priority = 1
-    def get_password(self, service, name):
-        return json.loads(FILE.read_text()).get(name)
-    def set_password(self, service, name, value):
-        FILE.write_text(json.dumps({name: value}))
-    def delete_password(self, service, name):
-        FILE.write_text("{}")
 """
 
 
@@ -125,13 +111,11 @@ def test_the_hidden_prompt_and_a_secret_that_is_too_short(tk):
 
 
 def test_a_saved_secret_outlives_the_keeper(tk, monkeypatch):
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    lock_keyring(monkeypatch)
     assert "keyring cannot be used" in tk.cli("secret", "set", "db", "--save", input=VALUE).stderr
     tk.cli("daemon", "stop")
 
-    (tk.user / "ring.py").write_text(KEYRING)
-    monkeypatch.setenv("PYTHONPATH", str(tk.user))
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "ring.InFile")
+    use_keyring(tk, monkeypatch)
     store(tk, "--save")
     tk.cli("daemon", "stop")
     assert tk.cli("secret", "list").stdout == "db (saved)\n"
@@ -144,7 +128,7 @@ def test_a_saved_secret_outlives_the_keeper(tk, monkeypatch):
 
 
 def test_nothing_runs_while_a_saved_secret_cannot_be_masked(tk, monkeypatch):
-    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    lock_keyring(monkeypatch)
     tk.home.mkdir(0o700)
     (tk.home / "saved-secrets").write_text("db")
     with pytest.raises(InvalidArgs, match=r"Nothing ran.*termkeep secret remove db"):

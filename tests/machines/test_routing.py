@@ -7,6 +7,7 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.keyrings import lock_keyring, use_keyring
 from support.polling import eventually
 from support.remotes import TOKEN
 from support.rpc import StdioMcp
@@ -90,6 +91,45 @@ def test_a_secret_of_this_machine_is_masked_in_a_remotes_replies_and_events(tk, 
     assert (reply.output, reply.state) == ("key=********\n", "exited")
     told = tk.cli("events").stdout + repr([tk.list(), tk.screen(reply.id)])
     assert "key=********" in told and "near-secret" not in told
+
+
+@pytest.fixture
+def printed_meanwhile(tk, machine, monkeypatch):
+    """A remote that has printed a saved secret of this machine, whose daemon has stopped."""
+    far = machine("box")
+    tk.cli("daemon", "stop")
+    use_keyring(tk, monkeypatch)
+    tk.call("secret_set", secret="db", value="near-secret", save=True)
+    tk.run("box/main", "true")
+    tk.disconnect()
+    tk.cli("daemon", "stop")
+    far.exec("echo key=near-secret; exit 1")
+    far.run("main", "echo key=near-secret; sleep 100", until="key=")
+    return far
+
+
+@pytest.mark.parametrize("first", [["events"], ["list", "--json"], ["interrupt", "box/main"]])
+def test_a_saved_secret_is_masked_in_the_first_word_from_a_remote(tk, printed_meanwhile, first):
+    told = tk.cli(*first).stdout
+    eventually(lambda: "key=********" in tk.cli("events").stdout)
+    assert "near-secret" not in told + tk.cli("events").stdout
+
+
+def test_a_locked_keyring_keeps_back_a_remotes_words_but_not_a_stop(
+    tk, printed_meanwhile, monkeypatch
+):
+    lock_keyring(monkeypatch)
+    with pytest.raises(termkeep.InvalidArgs, match=r"Nothing ran.*secret remove db"):
+        tk.read("box/main")
+    with pytest.raises(termkeep.InvalidArgs, match="box has done it, but its reply is kept back"):
+        tk.stop(["box/main"], force=True)
+    assert printed_meanwhile.read("main").state == "exited"
+    assert "keyring" in tk.list().remotes[0].problem
+    assert "key=" not in tk.cli("events").stdout
+
+    tk.cli("daemon", "stop")
+    use_keyring(tk, monkeypatch)
+    eventually(lambda: "key=********" in tk.cli("events").stdout)
 
 
 def test_a_wait_spans_machines_and_the_losers_stay_unread(tk, machine):

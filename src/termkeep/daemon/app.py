@@ -74,7 +74,7 @@ class App:
             reporter=Reporter(registry, vault, journal, visits, events),
             inboxes=inboxes,
             wakeups=Wakeups(inboxes, clock),
-            remotes=Remotes(home, journal, inboxes, events, clock),
+            remotes=Remotes(home, journal, inboxes, vault, events, clock),
             port=Port(keeper, vault, clock, home, self._web_server),
             ending=asyncio.Event(),
         )

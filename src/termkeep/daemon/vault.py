@@ -93,17 +93,20 @@ class Vault:
                 f"Delete it from the service {self._service!r} with the keyring's own program.",
             )
 
-    async def load_saved(self) -> None:
-        """Before any program can print one. Only what is in memory is masked."""
+    async def load_saved(self, outcome: str = "Nothing ran") -> None:
+        """Before any program can print one, as only what is in memory is masked.
+
+        `outcome` says what a failure means for the caller.
+        """
         if self._unloaded:
             async with self._loading:
                 while self._unloaded:
-                    await self._load(min(self._unloaded))
+                    await self._load(min(self._unloaded), outcome)
 
-    async def _load(self, name: str) -> None:
+    async def _load(self, name: str, outcome: str) -> None:
         value = await _in_keyring(
             lambda keyring: keyring.get_password(self._service, name),
-            f"Nothing ran, as the saved secret {name} could not be masked.",
+            f"{outcome}, as the saved secret {name} could not be masked.",
             f"The person unlocks it and calls again, or runs `termkeep secret remove {name}`.",
         )
         if value and name in self._unloaded:

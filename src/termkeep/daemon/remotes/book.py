@@ -18,6 +18,7 @@ from termkeep.daemon.news.journal import Journal
 from termkeep.daemon.remotes.address import Address
 from termkeep.daemon.remotes.names import split
 from termkeep.daemon.remotes.unfinished import Unfinished
+from termkeep.daemon.vault import Vault
 
 if TYPE_CHECKING:
     from termkeep.daemon.remotes.machine import Machine
@@ -29,10 +30,16 @@ logger = logging.getLogger(__name__)
 
 class Remotes:
     def __init__(
-        self, home: Path, journal: Journal, inboxes: Inboxes, events: Events, clock: timing.Clock
+        self,
+        home: Path,
+        journal: Journal,
+        inboxes: Inboxes,
+        vault: Vault,
+        events: Events,
+        clock: timing.Clock,
     ) -> None:
         self.machines: dict[str, Machine] = {}
-        self._file, self._clock = home / "remotes.json", clock
+        self._file, self._vault, self._clock = home / "remotes.json", vault, clock
         self._journal, self._inboxes, self._events = journal, inboxes, events
         self.unfinished = Unfinished(inboxes, events)
         self._resumed: set[str] = set()  # readers
@@ -111,8 +118,8 @@ class Remotes:
         # Not at the top: a daemon in a container has no remotes, and little memory to spare.
         from termkeep.daemon.remotes.machine import Machine
 
-        machine = self.machines[name] = Machine(name, address, self._journal, self._clock)
-        return machine
+        self.machines[name] = Machine(name, address, self._journal, self._vault, self._clock)
+        return self.machines[name]
 
     def _read(self) -> tuple[str, dict[str, Address]]:
         try:

@@ -20,6 +20,7 @@ from termkeep.daemon.news.journal import Journal
 from termkeep.daemon.remotes.address import Address
 from termkeep.daemon.remotes.line import Line
 from termkeep.daemon.remotes.mirror import Mirror
+from termkeep.daemon.vault import Vault
 from termkeep.host.reaching import no_daemon
 
 OnText = Callable[[str], Awaitable[None]]
@@ -32,7 +33,9 @@ class Machine:
     """The client's `Connection` does the dialling, and sends calls again exactly once. It runs in
     threads of its own, so a remote that hangs holds nothing on the loop."""
 
-    def __init__(self, name: str, address: Address, journal: Journal, clock: timing.Clock) -> None:
+    def __init__(
+        self, name: str, address: Address, journal: Journal, vault: Vault, clock: timing.Clock
+    ) -> None:
         self.name, self.address = name, address
         self.line = Line(address, clock)
         self.mirror = Mirror(name, journal)
@@ -43,7 +46,7 @@ class Machine:
         self._following: asyncio.Task[None] | None = None
         self._tried = asyncio.Event()  # to fetch its events, since the following began
         self._linked = asyncio.Event()  # a call has got through
-        self._clock = clock
+        self._vault, self._clock = vault, clock
         self._connection = Connection(self.line, reader="machine")
 
     def describe(self) -> RemoteInfo:
@@ -90,7 +93,7 @@ class Machine:
                 elif isinstance(answer, TermkeepError):
                     raise self._named(answer)
                 elif "reply" in answer:
-                    self.mirror.take(answer["reply"])
+                    await self._take(answer["reply"])
                     self._linked.set()
                     self.follow()
                     reply: wire.Frame = answer["reply"]["answer"]
@@ -125,7 +128,17 @@ class Machine:
         self._connection.pump_in_background()
         return request, inbox
 
+    async def _take(self, reply: wire.Frame) -> None:
+        """The remote does not know our secrets, so no reply gets past before they can be masked."""
+        await self._vault.load_saved(f"{self.name} has done it, but its reply is kept back")
+        self.mirror.take(reply)
+
     async def _follow(self) -> None:
+        with contextlib.suppress(InvalidArgs):  # the keyring is locked; the next call tries again
+            await self._fetch_events()
+        self._tried.set()
+
+    async def _fetch_events(self) -> None:
         """It starts no far daemon, and ends when there is none."""
         timeout, pause = 0.0, 0.0
         while True:
@@ -133,7 +146,7 @@ class Machine:
             _, inbox = self._send(events, wakes=False)
             answer = await inbox.next(math.inf)
             if isinstance(answer, dict):
-                self.mirror.take(answer["reply"])
+                await self._take(answer["reply"])
                 timeout, pause = timing.REMOTE_EVENTS, 0.0
             self._tried.set()
             if isinstance(answer, TermkeepError):

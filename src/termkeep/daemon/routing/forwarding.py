@@ -6,7 +6,7 @@ from typing import Any
 from termkeep.api import wire
 from termkeep.api.declare import Operation
 from termkeep.api.internal import StreamEnd, StreamRead, StreamWrite
-from termkeep.api.operations import Exec, Interrupt, List, Read, Run, Stop, WithOutput
+from termkeep.api.operations import Exec, Interrupt, Read, Run, Stop, WithOutput
 from termkeep.daemon import timing
 from termkeep.daemon.call import Call
 from termkeep.daemon.remotes.names import far_reader, rename, split
@@ -27,7 +27,7 @@ async def forward(
     Nothing of the caller's environment goes along.
     """
     machine, caller = call.services.remotes.get(name), call.caller
-    if not isinstance(operation, List | Stop | Interrupt):
+    if not isinstance(operation, Stop | Interrupt):  # a locked keyring keeps nothing running
         await call.vault.load_saved()
     arguments, deadline = _with_defaults(call, operation, operation.given | changed)
     machine.use_agent(caller.env.get("SSH_AUTH_SOCK"))
