@@ -100,6 +100,6 @@ def test_many_commands_do_not_push_out_a_remote_service(tmp_path):
         inboxes.follow("agent", f"t{number}")
         journal.add(Entry(0, 0, "exec", f"t{number}", "here", "exit", 0, "", by="agent"))
     journal.add(Entry(0, 0, "box/db", "box/t1", "there", "exit", 3, "FATAL", far_seq=1))
-    others, _ = inboxes.take(Visit("agent", 0), None, fit=False)
+    others, _ = inboxes.take(Visit("agent", 0), None, len)
     bench.close()
     assert [other.terminal for other in others] == ["box/db"]

@@ -44,10 +44,9 @@ async def _carry_out(call: Call, operation: Operation[Any]) -> Any:
     call.services.visits.add(call.visit)
     try:
         reply = await route(call, operation, _handle_here)
-        # A person has the dashboard, a relayed call's daemon its own news, and a stream no room.
-        unheard = call.caller.person or call.caller.relayed or isinstance(operation, StreamEnd)
-        if isinstance(reply, WithOthers) and not unheard:
-            call.visit.once_heard(lambda: add_others(call, reply))
+        # A person has the dashboard, and a relayed call's daemon its own news.
+        if isinstance(reply, WithOthers) and not (call.caller.person or call.caller.relayed):
+            call.visit.once_heard(lambda: add_others(call, operation, reply))
         return reply
     except TermkeepError:
         raise

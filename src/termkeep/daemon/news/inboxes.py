@@ -1,12 +1,9 @@
 """Which of the journal's entries each reader has still to be told."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import cast
 
-import msgspec
-
-from termkeep.api.present import fitting_others
 from termkeep.api.replies import NewsKind, Other, Reply
 from termkeep.core.ranges import within
 from termkeep.daemon.news.journal import Journal
@@ -106,10 +103,12 @@ class Inboxes:
             del inbox.far_left[next(iter(inbox.far_left))]
         self._save(reader, inbox)
 
-    def take(self, visit: Visit, reply: Reply | None, fit: bool) -> tuple[list[Other], list[Entry]]:
+    def take(
+        self, visit: Visit, reply: Reply | None, room: Callable[[list[Other]], int]
+    ) -> tuple[list[Other], list[Entry]]:
         """The news for a reply, and the entries of the terminal that the reply is about.
 
-        Both then count as told. With `fit`, what does not fit one line waits for the next reply.
+        Both then count as told. `room` says how many items fit; the rest waits for the next reply.
         """
         entries = self.pending(visit.reader)
         inbox = self._inbox(visit.reader)
@@ -126,7 +125,7 @@ class Inboxes:
         now = [entry for entry in entries if entry not in later]
         groups = _grouped(sorted(now, key=lambda entry: _KINDS.index(entry.kind)))
         others = [_other(group) for group in groups]
-        told = fitting_others(msgspec.to_builtins(others)) if fit else len(others)
+        told = room(others)
         later += [entry for group in groups[told:] for entry in group]
         if (pending := sorted(entry.seq for entry in later + missed)) != inbox.pending:
             inbox.pending = pending
