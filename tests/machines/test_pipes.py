@@ -39,6 +39,12 @@ def test_long_output_keeps_its_ends_and_says_so(tk):
     assert reply.omitted == 588895 - 1000 and f"{reply.omitted} bytes omitted" in reply.output
 
 
+def test_the_cause_of_a_failure_is_named_if_it_is_omitted(tk):
+    command = "seq 3000; echo 'error: boom'; seq {}; exit 1"
+    assert "error: boom" in tk.exec(command.format(3000), tty=False, max_bytes=1000).notes[0]
+    assert tk.exec(command.format(3), tty=False, max_bytes=1000).notes == []
+
+
 def test_ends_are_exact_while_they_fit_however_the_data_comes():
     chance = random.Random(3)
     for _ in range(300):
@@ -81,7 +87,35 @@ def test_secrets_are_masked_across_writes(tk):
     tk.call("secret_set", secret="k", value="hunter2hunter2")
     command = "printf hunter2; sleep 0.1; printf hunter2; echo $K >&2; printf hun"
     done = piped(tk, command, "--env", "K=secret:k")
-    assert (done.stdout, done.stderr) == (b"********hun", b"********\n")
+    assert (done.stdout, done.returncode) == (b"********hun", 0)
+    assert done.stderr.startswith(b"********\n") and b"is not exact" in done.stderr
+    assert "is not exact" in tk.exec("echo $K", tty=False, env={"K": "secret:k"}).notes[0]
+    assert piped(tk, "printf hunter2").stderr == b""
+
+
+def test_a_secret_of_this_machine_is_masked_in_a_remotes_streams_and_exports(tk, machine):
+    far = machine("box")
+    tk.call("secret_set", secret="k", value="hunter2hunter2")
+    command = "printf hunter2; until [ -e go ]; do sleep 0.02; done; printf 'hunter2 hun'"
+    argv = [TERMKEEP, "exec", "--no-tty", "--machine", "box", f"printf a; {command}"]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as cli:
+        assert cli.stdout.read(1) == b"a"
+        (far.project / "go").touch()
+        output, errors = cli.communicate()
+    assert output == b"******** hun" and b"is not exact" in errors
+    assert tk.cli("export", "box/exec").stdout.rstrip() == "a******** hun"
+    assert "is not exact" in tk.exec(command, tty=False, machine="box").notes[0]
+    clean = piped(tk, "printf hunter2", "--machine", "box")
+    assert (clean.stdout, clean.stderr) == (b"hunter2", b"")
+
+
+def test_a_stream_is_no_news_to_its_caller_and_leaves_other_news_for_later(tk):
+    tk.cli("start", "job", "until [ -e go ]; do sleep 0.02; done; exit 7", "--timeout", "0")
+    Path("go").touch()
+    tk.wait(["job"])
+    assert piped(tk, "exit 3").stderr == b""
+    others = tk.cli_json("run", "main", "true")["others"]
+    assert [(one["terminal"], one["exit_code"]) for one in others] == [("job", 7)]
 
 
 def test_input_is_streamed_and_the_command_ends_with_its_caller(tk):

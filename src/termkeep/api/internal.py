@@ -3,10 +3,19 @@
 from typing import Any
 
 from termkeep.api.declare import Operation, param
+from termkeep.api.errors import OutcomeUnknown
 from termkeep.api.limits import MIB
 from termkeep.api.operations import COUNT, SECONDS, TERMINAL, Exec, Handoff, Wait
 
 MAX_PIECE = MIB  # of a stream, in one call
+NOT_EXACT = "a secret was masked, so the output is not exact"
+
+
+def streams_lost(terminal: str) -> OutcomeUnknown:
+    return OutcomeUnknown(
+        f"The streams of {terminal} were lost with a restart of the daemon.",
+        "Its output is incomplete. Run the command again.",
+    )
 
 
 class StreamBegin(Exec):
@@ -24,7 +33,8 @@ class StreamWrite(Operation[Any]):
 
 
 class StreamRead(Operation[Any]):
-    """The next `stdout` and `stderr`, in base64, and whether there is `more`."""
+    """The next `stdout` and `stderr`, in base64, whether there is `more`, and whether a secret
+    has been `masked` so far."""
 
     terminal: str = param(TERMINAL)
 

@@ -10,7 +10,7 @@ from threading import Thread
 
 from termkeep.api import wire
 from termkeep.api.errors import TermkeepError
-from termkeep.api.internal import MAX_PIECE
+from termkeep.api.internal import MAX_PIECE, NOT_EXACT
 from termkeep.cli import console
 from termkeep.client.connection import Connection
 
@@ -25,6 +25,7 @@ def stream(connection: Connection, arguments: wire.Frame, passes_stdin: bool) ->
     where = {"terminal": begun["id"]}
     # Three calls run side by side, and the first to fail ends them all.
     outcomes: SimpleQueue[wire.Frame | BaseException | None] = SimpleQueue()
+    notes: list[str] = []
 
     def pass_input() -> None:
         for data in _pieces_of_stdin() if passes_stdin else ():
@@ -39,6 +40,7 @@ def stream(connection: Connection, arguments: wire.Frame, passes_stdin: bool) ->
             piece = connection.call("stream_read", where)
             console.write(a2b_base64(piece["stdout"]))
             console.write(a2b_base64(piece["stderr"]), sys.stderr)
+        notes.extend([NOT_EXACT] if piece.get("masked") else [])
         outcomes.put(None)
 
     def await_end() -> None:
@@ -59,7 +61,7 @@ def stream(connection: Connection, arguments: wire.Frame, passes_stdin: bool) ->
             if isinstance(outcome := outcomes.get(), BaseException):
                 raise outcome
             reply = outcome or reply
-    return reply
+    return reply | {"notes": reply["notes"] + notes}
 
 
 def _pieces_of_stdin() -> Iterator[bytes]:

@@ -216,6 +216,7 @@ class Masker:
 
     def __init__(self, redraws: bool = True, midway: bool = False) -> None:
         self._redraws, self._midway = redraws, midway
+        self.has_masked = False  # a whole secret
         self._secrets = Secrets(())
         # Recent output, unmasked: what was released, kept to look back at, then what is held.
         self._recent = b""
@@ -290,6 +291,7 @@ class Masker:
             else:
                 pieces.append(_mask_values(recent[max(start, self._released) : stop], mask))
             self._released = self._mask_stop = stop
+            self.has_masked = True
         pieces.append(recent[self._released : limit])
         self._released = max(self._released, limit)
         return b"".join(pieces)

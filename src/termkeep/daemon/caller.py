@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from termkeep.api.errors import InvalidArgs
+from termkeep.core.masking import Masker
 from termkeep.daemon.settings import Settings
 
 
@@ -31,6 +32,8 @@ class Caller:
     drain: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
     default_shell: str | None = None  # over MCP, the terminal meant when none is named
     told_cwds: dict[str, str] = field(default_factory=dict)  # by terminal id, to name only a change
+    # For each remote terminal whose streams it is reading, a masker for each stream.
+    far_streams: dict[str, dict[str, Masker]] = field(default_factory=dict)
 
     @property
     def who(self) -> str:

@@ -1,6 +1,8 @@
 """`exec`: one command in a terminal of its own."""
 
-from termkeep.api.internal import StreamBegin
+import asyncio
+
+from termkeep.api.internal import NOT_EXACT, StreamBegin
 from termkeep.api.operations import Exec
 from termkeep.api.replies import Reply, Why
 from termkeep.daemon.call import Call, outcome_unknown
@@ -30,6 +32,13 @@ async def handle(call: Call, exec: Exec) -> Reply:
     answer = await reply(call, Watch(terminal, conditions, list), why, None)
     answer.output, answer.stderr = ends["stdout"].text(), ends["stderr"].text()
     answer.omitted = sum(one.omitted for one in ends.values())
+    if terminal.pipes and terminal.pipes.has_masked:
+        answer.notes.append(NOT_EXACT)
+    if answer.omitted and answer.exit_code:
+        find = terminal.output.transcript.failure_line
+        cause = await asyncio.to_thread(find, [(0, terminal.log.end)])
+        if cause.removesuffix("…") not in answer.output + answer.stderr:
+            answer.notes.append(f"among the omitted lines: {cause}")
     return answer
 
 

@@ -3,7 +3,7 @@
 from binascii import a2b_base64, b2a_base64
 
 from termkeep.api import internal
-from termkeep.api.errors import InvalidArgs, OutcomeUnknown
+from termkeep.api.errors import InvalidArgs
 from termkeep.api.present import Json
 from termkeep.api.replies import Reply
 from termkeep.daemon import timing
@@ -33,9 +33,10 @@ async def stream_write(call: Call, write: internal.StreamWrite) -> Json:
 
 
 async def stream_read(call: Call, read: internal.StreamRead) -> Json:
-    taken, more = await _pipes(call.terminal(read.terminal)).take()
+    pipes = _pipes(call.terminal(read.terminal))
+    taken, more = await pipes.take()
     encoded = {name: b2a_base64(data, newline=False).decode() for name, data in taken.items()}
-    return encoded | {"more": more}
+    return encoded | {"more": more, "masked": pipes.has_masked}
 
 
 async def stream_end(call: Call, end: internal.StreamEnd) -> Reply:
@@ -73,8 +74,5 @@ async def _end(call: Call, terminal: Terminal) -> None:
 
 def _pipes(terminal: Terminal) -> Pipes:
     if not (terminal.pipes and terminal.pipes.piping.streams):
-        raise OutcomeUnknown(
-            f"The streams of {terminal.name} were lost with a restart of the daemon.",
-            "Its output is incomplete. Run the command again.",
-        )
+        raise internal.streams_lost(terminal.name)
     return terminal.pipes

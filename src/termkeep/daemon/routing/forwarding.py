@@ -10,13 +10,7 @@ from termkeep.api.operations import Exec, Interrupt, Read, Run, Stop, WithOutput
 from termkeep.daemon import timing
 from termkeep.daemon.call import Call
 from termkeep.daemon.remotes.names import far_reader, rename, split
-from termkeep.daemon.vault import Vault
-
-# The fields of replies that hold names, fixed words or a picture, and nothing that was printed.
-_NOT_TEXT = {
-    *("terminal", "id", "name", "workspace", "news", "stopped", "removed", "spared"),
-    *("state", "why", "kind", "who", "format", "png"),
-}
+from termkeep.daemon.routing.masking import masked_reply, masked_text
 
 
 async def forward(
@@ -44,19 +38,9 @@ async def forward(
     begins = call.request and isinstance(operation, Run | Exec)
     request = f"{caller.reader} {call.request}" if begins else None
     deadline = deadline if patience is None else call.started + patience
-    reply = await machine.call(relayed, deadline, request, call.emit)
-    if call.vault.secrets and not isinstance(operation, StreamRead):
-        reply = _masked(call.vault, reply)
-    return rename(name, reply)
-
-
-def _masked(vault: Vault, value: Any) -> Any:
-    """The remote is never told this machine's secrets, so it cannot mask them itself."""
-    if isinstance(value, dict):
-        return {key: one if key in _NOT_TEXT else _masked(vault, one) for key, one in value.items()}
-    if isinstance(value, list):
-        return [_masked(vault, one) for one in value]
-    return vault.mask(value) if isinstance(value, str) else value
+    async with masked_text(call) as on_text:
+        reply = await machine.call(relayed, deadline, request, on_text)
+    return masked_reply(call, operation, rename(name, reply))
 
 
 async def far_id(call: Call, name: str) -> str:

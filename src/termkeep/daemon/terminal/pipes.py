@@ -71,6 +71,10 @@ class Pipes:
         self._streamed = 0
         self._changed = asyncio.Event()
 
+    @property
+    def has_masked(self) -> bool:
+        return any(masker.has_masked for masker in self._maskers.values())
+
     def start(self) -> None:
         for source in self._sources.values():
             source.resume()
