@@ -55,7 +55,7 @@ class Settings(Struct, frozen=True):
         Meta(
             gt=0,
             le=MAX_SECONDS,
-            description="Seconds with no live terminal and no client until the daemon exits.",
+            description="Seconds until a daemon with no client and nothing left to keep exits.",
         ),
     ] = 600
     notify_command: Annotated[
