@@ -1,5 +1,8 @@
 """Secrets, from `secret set` to every place where one might show."""
 
+import os
+from contextlib import closing
+
 import psutil
 import pytest
 from support.harness import wait_gone
@@ -7,7 +10,10 @@ from support.keyrings import lock_keyring, use_keyring
 from support.programs import need
 from support.web import Watcher, files_holding, follow
 
+from termkeep.api import wire
 from termkeep.api.errors import Exited, InvalidArgs, NotFound
+from termkeep.client.channel import Request
+from termkeep.client.connection import Connection, Local
 
 VALUE = "correct-horse-battery"
 MASK = "********"
@@ -136,6 +142,21 @@ def test_nothing_runs_while_a_saved_secret_cannot_be_masked(tk, monkeypatch):
     assert tk.list().terminals == []
     assert "has forgotten db" in tk.cli("secret", "remove", "db").stderr
     assert tk.run("main", "true").exit_code == 0
+
+
+def test_a_keyring_that_does_not_answer_holds_up_no_other_call(tk, monkeypatch):
+    use_keyring(tk, monkeypatch)
+    store(tk, "--save")
+    tk.run("main", "seq 20000")
+    (tk.user / "ring.json").unlink()
+    os.mkfifo(tk.user / "ring.json")
+    save = {"op": "secret_set", "args": {"secret": "db", "value": VALUE}}
+    with closing(Connection(Local(str(tk.home)), reader="test")) as link:
+        link.open()
+        for id in map(str, range(32)):  # the most threads that a loop has
+            link.submit(Request(wire.encode(save | {"id": id}), id, lambda _: None))
+        found = link.call("read", {"terminal": "main", "grep": "^19999$"})
+    assert "19999" in found["output"]
 
 
 def test_a_daemon_that_holds_the_only_copy_of_a_secret_does_not_idle_out(tk, monkeypatch):

@@ -91,6 +91,10 @@ def test_a_secret_of_this_machine_is_masked_in_a_remotes_replies_and_events(tk, 
     assert (reply.output, reply.state) == ("key=********\n", "exited")
     told = tk.cli("events").stdout + repr([tk.list(), tk.screen(reply.id)])
     assert "key=********" in told and "near-secret" not in told
+    tk.run("box/main", "echo near-secret; sleep 100", until="near")
+    with pytest.raises(termkeep.Busy, match=r"echo \*{8}; sleep") as refused:
+        tk.run("box/main", "true")
+    assert "near-secret" not in refused.value.hint
 
 
 @pytest.fixture
@@ -130,6 +134,18 @@ def test_a_locked_keyring_keeps_back_a_remotes_words_but_not_a_stop(
     tk.cli("daemon", "stop")
     use_keyring(tk, monkeypatch)
     eventually(lambda: "key=********" in tk.cli("events").stdout)
+
+
+def test_a_remotes_news_resumes_once_the_keyring_is_unlocked(tk, printed_meanwhile):
+    ring = tk.user / "ring.json"
+    locked = ring.rename(tk.user / "locked")
+    with pytest.raises(termkeep.InvalidArgs, match="Nothing ran"):
+        tk.run("main", "true")
+    assert "key=" not in tk.cli("events").stdout
+    locked.rename(ring)
+    printed_meanwhile.interrupt("main")
+    (news,) = eventually(lambda: tk.run("main", "true").others)
+    assert (news.terminal, news.exit_code) == ("box/main", 130)
 
 
 def test_a_wait_spans_machines_and_the_losers_stay_unread(tk, machine):

@@ -18,7 +18,7 @@ class InFile(KeyringBackend):
 
 
 def use_keyring(tk, monkeypatch):
-    """One that keeps a single secret, in `ring.json` in the user's folder."""
+    """One that keeps a secret in `ring.json` in the user's folder. Without it, it fails."""
     (tk.user / "ring.py").write_text(_IN_FILE)
     monkeypatch.setenv("PYTHONPATH", str(tk.user))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "ring.InFile")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ PREFIX = "secret:"
 MAX_SECRET = 16 * 1024
 MAX_SECRETS = 256
 _MAX_REMEMBERED_ENV = 64 * 1024
+# Not the loop's own threads, which a keyring that does not answer would keep from every reply.
+_KEYRING_THREAD = ThreadPoolExecutor(1)
 
 
 class Vault:
@@ -35,7 +38,6 @@ class Vault:
         self.slots: dict[str, Any] = kept.get("slots", {})  # for other parts of the daemon
         self.secrets = Secrets(map(to_bytes, self._values.values()))
         self._unloaded = self.saved - self._values.keys()
-        self._loading = asyncio.Lock()
 
     @property
     def names(self) -> list[str]:
@@ -44,6 +46,10 @@ class Vault:
     @property
     def has_unsaved(self) -> bool:
         return bool(self._values.keys() - self.saved)
+
+    @property
+    def is_loaded(self) -> bool:
+        return not self._unloaded
 
     def mask(self, text: str) -> str:
         return self.secrets.mask_text(text)
@@ -98,16 +104,14 @@ class Vault:
 
         `outcome` says what a failure means for the caller.
         """
-        if self._unloaded:
-            async with self._loading:
-                while self._unloaded:
-                    await self._load(min(self._unloaded), outcome)
+        while self._unloaded:
+            await self._load(min(self._unloaded), outcome)
 
     async def _load(self, name: str, outcome: str) -> None:
         value = await _in_keyring(
             lambda keyring: keyring.get_password(self._service, name),
             f"{outcome}, as the saved secret {name} could not be masked.",
-            f"The person unlocks it and calls again, or runs `termkeep secret remove {name}`.",
+            f"The person unlocks it, or runs `termkeep secret remove {name}`.",
         )
         if value and name in self._unloaded:
             self._values[name] = value
@@ -162,7 +166,7 @@ class Vault:
 async def _in_keyring(action: Callable[[Any], Any], outcome: str, hint: str) -> Any:
     try:
         async with asyncio.timeout(timing.KEYRING):
-            return await asyncio.to_thread(action, await load("keyring"))
+            return await asyncio.wrap_future(_KEYRING_THREAD.submit(action, await load("keyring")))
     except Exception as error:  # each backend has errors of its own
         cause = str(error).rstrip(".") or "it does not answer"
         raise InvalidArgs(f"The system keyring cannot be used: {cause}. {outcome}", hint) from None

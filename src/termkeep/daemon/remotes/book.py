@@ -83,7 +83,8 @@ class Remotes:
         if reader not in self._resumed:
             if len(self._resumed) >= MAX_INBOXES:
                 self._resumed.clear()
-            self._resumed.add(reader)
+            if self._vault.is_loaded:  # until then, a locked keyring can end the following
+                self._resumed.add(reader)
             for id in self._inboxes.followed(reader):
                 if machine := self.machines.get(split(id)[0] or ""):
                     machine.follow()

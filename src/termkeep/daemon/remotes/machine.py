@@ -186,7 +186,8 @@ class Machine:
                 f"{self.name} runs termkeep 0.1, which cannot be a named remote.",
                 "Upgrade it there, or add it again with --install.",
             )
-        return type(error)(f"{self.name}: {error.message}", error.hint)
+        mask = self._vault.mask  # an error may quote a command
+        return type(error)(f"{self.name}: {mask(error.message)}", mask(error.hint))
 
 
 class _Inbox:
