@@ -3,7 +3,9 @@
 import json
 import shlex
 import socket
+import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import remotes
@@ -67,11 +69,31 @@ def test_a_remote_greeting_sets_no_command_line_and_no_environment(tk, way):
     assert tk.status()["pid"] == pid
 
 
-def test_a_url_over_tls_and_the_ways_it_fails(tk, tmp_path, monkeypatch):
+@pytest.fixture
+def certificate(tmp_path):
     cert, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
     make = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     argv = [need("openssl"), *make.split(), "-out", cert, "-keyout", key]
     subprocess.run(argv, check=True, capture_output=True)
+    return cert, key
+
+
+def test_a_server_that_falls_silent_after_tls_is_given_up(certificate, monkeypatch):
+    """The session tickets that it sends are something to read, but bring no data."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*certificate)
+    monkeypatch.setenv("SSL_CERT_FILE", certificate[0])
+    monkeypatch.setattr("termkeep.client.websocket._DIAL_TIME", 3)
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as threads:
+        route = remote_route(url=f"https://127.0.0.1:{server.getsockname()[1]}", token=TOKEN)
+        dialling = threads.submit(route.dial, False)
+        with context.wrap_socket(server.accept()[0], server_side=True) as accepted:
+            assert accepted.recv(4) == b"GET "
+            assert "timed out" in str(dialling.exception(60))
+
+
+def test_a_url_over_tls_and_the_ways_it_fails(tk, certificate, monkeypatch):
+    cert, key = certificate
     url = remotes.serve(tk, tls_cert=cert, tls_key=key)
 
     def refusal(url, token=TOKEN):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import selectors
 import socket
@@ -13,12 +14,15 @@ from websockets.sync import client
 
 from termkeep.api.errors import InvalidArgs, TermkeepError, Unauthorized, Unreachable
 from termkeep.client.route import Link
+from termkeep.client.tls import client_context
 from termkeep.client.watched import WatchedLink
 
 _SCHEMES = {"http": ("ws", 80), "https": ("wss", 443)}
 _PIECE = 16384
 _DIAL_TIME = 10.0
 _RECHECK_TIME = 1.0
+# Every failure also raises. The library would print a traceback if a refusal outruns its reader.
+_SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
 def checked(url: str, token: str) -> tuple[tuple[str, int], str, str]:
@@ -78,10 +82,13 @@ class WebSocket:
             client.connect(
                 uri,
                 sock=dialled,
+                ssl=client_context() if uri.startswith("wss:") else None,
+                open_timeout=_DIAL_TIME,
                 additional_headers={"Authorization": f"Bearer {token}"},
                 compression=None,
                 ping_interval=None,  # the daemon's heartbeat does that job
                 close_timeout=0,
+                logger=_SILENT,
             )
         )
 
