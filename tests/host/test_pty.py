@@ -5,6 +5,7 @@ import os
 import resource
 import sys
 
+import psutil
 import pytest
 from support.polling import eventually
 from support.rig import alive, launch, one_configuration, python
@@ -132,6 +133,22 @@ def test_a_program_that_closed_its_terminal_can_open_it_again(rig):
     rig.spawn("t", "exec </dev/null >/dev/null 2>&1; sleep 0.2; echo again >/dev/tty")
     assert rig.call("exit", "t") == [0, "again\n"]
     assert rig.call("end_of_output", "t")
+
+
+def test_an_exit_that_the_keeper_has_not_told_of_costs_no_descriptor(rig):
+    rig.spawn("t", "echo pid $$ up; exec sleep 600")
+    program = psutil.Process(int(rig.call("expect", "t", " up").split()[1]))
+    daemon, keeper = psutil.Process(rig.daemon), psutil.Process(rig.keeper)
+    before = daemon.num_fds()
+    keeper.suspend()
+    try:
+        program.kill()
+        eventually(lambda: not alive(program.pid))
+        rig.call("status"), rig.call("status")  # the loop has had a whole turn since
+        assert daemon.num_fds() <= before
+    finally:
+        keeper.resume()
+    assert rig.call("exit", "t")[0] == 137 and rig.call("end_of_output", "t")
 
 
 @pytest.mark.parametrize("size", [999, 1000, 1001, 3999, 4000, 4001, 4096, 8000, 8001, 100_000])

@@ -3,6 +3,7 @@
 import os
 
 _CHUNK = 65536
+_PF_EXITING = 0x4
 
 
 def read_proc(path: str) -> bytes:
@@ -29,6 +30,12 @@ def list_proc(path: str) -> list[str]:
 
 def threads_of(pid: int) -> list[int]:
     return list(map(int, list_proc(f"{pid}/task")))
+
+
+def is_exiting(pid: int) -> bool:
+    """True from before the process closes its files, which is earlier than it is a zombie."""
+    stats = (read_proc(f"{pid}/task/{thread}/stat") for thread in threads_of(pid))
+    return all(int(stat.rpartition(b")")[2].split()[6]) & _PF_EXITING for stat in stats if stat)
 
 
 def children_of(pid: int, threads: list[int] | None = None) -> list[int]:

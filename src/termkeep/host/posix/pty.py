@@ -15,6 +15,7 @@ from termkeep.host.features import HAS_PROC
 from termkeep.host.interface import Modes, Process
 from termkeep.host.ports import LastPorts
 from termkeep.host.posix.processes import Processes
+from termkeep.host.posix.procfs import is_exiting
 from termkeep.host.posix.signals import parse_signal
 from termkeep.host.posix.spawn import set_size
 from termkeep.host.posix.table import describe
@@ -53,8 +54,10 @@ class PosixPty:
         self._running = True
         self._at_end = False
         self._slave: int | None = None
+        self._on_readable: Callable[[], object] | None = None
 
     def watch(self, on_readable: Callable[[], object]) -> None:
+        self._on_readable = on_readable
         if not self._at_end:
             self._loop.add_reader(self._master, on_readable)
 
@@ -82,6 +85,8 @@ class PosixPty:
         self._running = False
         self._writer.clear()
         self._close_slave()
+        if self._on_readable:
+            self.watch(self._on_readable)
 
     @property
     def unwritten(self) -> int:
@@ -165,6 +170,11 @@ class PosixPty:
     def _hold_open(self) -> bool:
         """A program that has closed its terminal can open /dev/tty again, to ask for a password."""
         if self._running and self._slave is None and sys.platform == "linux":
+            if is_exiting(self.pid):
+                # Reading goes on once the keeper has told of the exit. Hundreds can come before
+                # that, as at a `stop`, and there is no descriptor to spare for each.
+                self._loop.remove_reader(self._master)
+                return True
             with contextlib.suppress(OSError):
                 self._slave = open_slave(self._tty)
                 return True
