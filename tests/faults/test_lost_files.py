@@ -11,7 +11,7 @@ from support.installs import first_release
 from support.polling import eventually
 from support.programs import need
 
-from termkeep.api.errors import NotFound
+from termkeep.api.errors import NotFound, SpawnFailed
 
 
 def delete(path):
@@ -57,6 +57,27 @@ def test_a_deleted_home_ends_its_terminals_and_leaves_the_next_alone(tk):
     assert wait_gone(old)
     assert tk.run("main", "echo $X").output == "new\n"
     assert len(os.listdir(tk.home / "terminals")) == 1
+
+
+@pytest.mark.parametrize("fault", ["deleted", "moved"])
+def test_a_daemon_writes_nothing_in_the_place_of_its_lost_home(tk, fault):
+    tk.run("main", "true")
+    status = tk.status()
+    daemon, keeper = psutil.Process(status["pid"]), psutil.Process(status["keeper_pid"])
+    keeper.suspend()  # so that the daemon is not yet told of the loss
+    try:
+        tk.home.rename(tk.project / "moved")
+        if fault == "deleted":
+            eventually(lambda: shutil.rmtree("moved", True) or not os.path.exists("moved"))
+        tk.home.mkdir(0o700)
+        assert tk.run("main", "echo said").output == "said\n"
+        with pytest.raises(SpawnFailed):
+            tk.run("other", "true")
+        assert os.listdir(tk.home) == []
+    finally:
+        keeper.resume()
+        assert wait_gone([daemon, keeper])
+    assert os.listdir(tk.home) == []
 
 
 @pytest.mark.parametrize("fault", ["emptied", "moved", "garbage"])

@@ -84,7 +84,7 @@ class Bench:
     def __init__(self, home, dialect="bash"):
         self.clock, self.events, self.heard = FakeClock(), Events(), []
         self.vault = Vault(SimpleNamespace(blob=b"", keep_blob=lambda blob: None), home)
-        self.storage = Storage(home, self.vault, self.clock)
+        self.storage = Storage(home, home, self.vault, self.clock)
         self.registry = Registry(self.storage, self.vault, self.events, self.clock)
         self.caller = Caller("python", "/", "test", "/", {}, 0)
         self.launch("main", dialect)

@@ -50,8 +50,8 @@ class App:
 
     def __init__(self, home: Path, keeper: Keeper, clock: timing.Clock) -> None:
         events, tasks, logins = Events(), Tasks(), Logins()
-        vault = Vault(keeper, home)
-        storage = Storage(home, vault, clock)
+        vault = Vault(keeper, keeper.own_home)
+        storage = Storage(home, keeper.own_home, vault, clock)
         registry, clients = Registry(storage, vault, events, clock), Clients(logins, clock)
         journal, visits = Journal(storage, vault, events, clock), Visits()
         inboxes = Inboxes(registry, storage, journal, visits)
@@ -74,8 +74,8 @@ class App:
             reporter=Reporter(registry, vault, journal, visits, events),
             inboxes=inboxes,
             wakeups=Wakeups(inboxes, clock),
-            remotes=Remotes(home, journal, inboxes, vault, events, clock),
-            port=Port(keeper, vault, clock, home, self._web_server),
+            remotes=Remotes(keeper.own_home, journal, inboxes, vault, events, clock),
+            port=Port(keeper, vault, clock, keeper.own_home, self._web_server),
             ending=asyncio.Event(),
         )
         Multiplexers(registry, events)

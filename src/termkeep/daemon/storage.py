@@ -20,14 +20,15 @@ class Storage:
     What a full disk has no room for is left with the keeper, so that the next daemon has it too.
     """
 
-    def __init__(self, home: Path, vault: Vault, clock: timing.Clock) -> None:
+    def __init__(self, home: Path, own_home: Path, vault: Vault, clock: timing.Clock) -> None:
+        """`home` is the name to give out. Files are made through `own_home`, as in `Keeper`."""
         self.home, self._vault, self._clock = home, vault, clock
-        self.terminals = home / "terminals"
+        self.terminals = own_home / "terminals"
         with suppress(OSError):  # each log makes it when there is room
             os.makedirs(self.terminals, mode=0o700, exist_ok=True)
-        self.database = Database(home / "termkeep.db")
+        self.database = Database(own_home / "termkeep.db")
         self.database.take_over(vault.slots.get("unwritten", []))
-        self.pending_read = PendingRead(home / "flight")
+        self.pending_read = PendingRead(own_home / "flight")
         self._closed_in_order = vault.slots.get("closed", False)
         self._timers: dict[float, asyncio.TimerHandle] = {}  # by their delay
         vault.keep_slot("closed", False)
@@ -48,6 +49,13 @@ class Storage:
         """Something that was begun at this time is no longer on record."""
         if time > self._vault.slots.get("complete", 0):
             self._vault.keep_slot("complete", time)
+
+    def shell_folder(self, terminal: str) -> Path:
+        """By the name under which the terminal's programs find it."""
+        return self.home / "terminals" / terminal / "shell"
+
+    def make_shell_folder(self, terminal: str) -> None:
+        os.makedirs(self.terminals / terminal / "shell", mode=0o700, exist_ok=True)
 
     def keep_launch(self, record: TerminalRecord) -> None:
         """Beside its log, a terminal's record as of its launch, for when the database has none."""

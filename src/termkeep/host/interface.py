@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Protocol
 
 
@@ -149,6 +150,9 @@ class Keeper(Protocol):
     """The daemon's link to the process that holds the PTYs and outlives it."""
 
     pid: int
+    # Leads to this daemon's own home, also once that has been deleted or moved and another daemon
+    # has the name. It may be relative, so it is not for other processes or for people.
+    own_home: Path
     ptys: dict[str, Pty]  # by key; at first, those that an earlier daemon left
     exits: dict[str, int]  # until `listen`: the codes that no earlier daemon has acknowledged
     blob: bytes  # what an earlier daemon gave to `keep_blob`

@@ -25,7 +25,6 @@ def make(folder: str, stdin: bool) -> list[str]:
             "On Windows a command always has a terminal.",
             "Leave `tty` on, and redirect the command's output to a file.",
         )
-    os.makedirs(folder, 0o700, exist_ok=True)
     for name in (*OUTPUTS, *["stdin"] * stdin):
         os.mkfifo(os.path.join(folder, name), 0o600)
     # Opened to read as well, a FIFO opens at once, and gives no SIGPIPE between two daemons.

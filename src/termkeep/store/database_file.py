@@ -57,7 +57,7 @@ class DatabaseFile:
         except sqlite3.Error as error:
             if not is_damage(error) and error.sqlite_errorcode != sqlite3.SQLITE_FULL:
                 raise Unreachable(
-                    f"{path} cannot be opened: {error}.",
+                    f"{path.absolute()} cannot be opened: {error}.",
                     "Check that it is yours, and that its disk has room and can be written to.",
                 ) from None
             self.rebuild()
@@ -138,8 +138,8 @@ class DatabaseFile:
             (found,) = sql.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise Unreachable(
-                    f"{self._path} is in storage format {found}; this termkeep reads up to "
-                    f"{FORMAT}.",
+                    f"{self._path.absolute()} is in storage format {found}; this termkeep reads "
+                    f"up to {FORMAT}.",
                     "Upgrade termkeep, or set TERMKEEP_HOME to another folder.",
                 )
             if not sql.execute("SELECT 1 FROM sqlite_master").fetchone():

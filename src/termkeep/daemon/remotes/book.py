@@ -40,6 +40,7 @@ class Remotes:
     ) -> None:
         self.machines: dict[str, Machine] = {}
         self._file, self._vault, self._clock = home / "remotes.json", vault, clock
+        self._shown = self._file.absolute()
         self._journal, self._inboxes, self._events = journal, inboxes, events
         self.unfinished = Unfinished(inboxes, events)
         self._resumed: set[str] = set()  # readers
@@ -130,7 +131,7 @@ class Remotes:
             return "", {}
         except (OSError, ValueError, msgspec.MsgspecError) as error:
             raise InvalidArgs(
-                f"{self._file} cannot be read: {error}.",
+                f"{self._shown} cannot be read: {error}.",
                 "Mend or delete it, and run `termkeep daemon restart`.",
             ) from None
 
@@ -150,4 +151,4 @@ class Remotes:
                 file.write(text.encode())
             partial.replace(self._file)
         except (OSError, UnicodeError) as error:
-            raise InvalidArgs(f"Cannot write {self._file}: {error}.", "Check its disk.") from None
+            raise InvalidArgs(f"Cannot write {self._shown}: {error}.", "Check its disk.") from None

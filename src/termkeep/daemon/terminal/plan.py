@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -11,6 +10,7 @@ from termkeep.api.errors import InvalidArgs, SpawnFailed
 from termkeep.api.wire import to_bytes
 from termkeep.core.commands import MAX_KEPT_TEXT
 from termkeep.daemon.caller import Caller
+from termkeep.daemon.storage import Storage
 from termkeep.daemon.terminal.environment import Logins, check_program, environment, find_shell
 from termkeep.daemon.terminal.pipes import Piping
 from termkeep.daemon.vault import Vault
@@ -44,14 +44,15 @@ class Plan:
     def title(self) -> str:
         return describe(self.program) or self.shell or ""
 
-    def prepare(self, record: TerminalRecord, folder: Path) -> tuple[Launch, str | None]:
+    def prepare(self, record: TerminalRecord, storage: Storage) -> tuple[Launch, str | None]:
         """Write the files that it needs. For a shell that takes `run`, also gives its dialect."""
         command, shell, env, dialect = self.program.command, self.shell, self.env, None
         argv = [shell] if shell else [command or "", *(self.program.args or ())]
+        folder = storage.shell_folder(record.id)
         try:
             # A short command needs no file, and so runs on a full disk too.
-            if shell and (command is None or needs_file(shell, command)):
-                os.makedirs(folder, mode=0o700, exist_ok=True)
+            if self.piping or (shell and (command is None or needs_file(shell, command))):
+                storage.make_shell_folder(record.id)
             if shell and command is not None:
                 argv = one_shot(shell, command, folder)
             elif shell and (dialect := dialect_for(shell)):

@@ -39,7 +39,7 @@ class Programs:
                     "`stop` some (see `list` with all), or raise max_terminals in config.toml.",
                 )
             terminal.life.step("launch")
-            launch, dialect = plan.prepare(record, terminal.shell_folder)
+            launch, dialect = plan.prepare(record, self._storage)
             launch.reaps = dialect in _REAPING_SHELLS
             self._storage.keep_launch(terminal.as_launched(plan, dialect))
             if plan.piping:  # first, as a FIFO that nobody holds forgets what was written to it

@@ -53,7 +53,7 @@ class Terminal:
         self.record, self.id, self.name, self.stack = record, record.id, record.name, record.stack
         self.events, self.clock = stream, clock
         self.folder = storage.terminals / record.id
-        self.shell_folder = self.folder / "shell"
+        self.shell_folder = storage.shell_folder(record.id)
         self.output = Output(record, self.folder / "log", clock)
         self.log = self.output.log
         self.intake = Intake(self.id, self.output, self._take, storage.pending_read, vault, clock)

@@ -9,6 +9,7 @@ import stat
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from termkeep.host import probe
 from termkeep.host.interface import Keeper, Launch, Process, Pty, Survivor
@@ -40,6 +41,8 @@ async def attach(home: str) -> Keeper:
         os.dup2(nothing.fileno(), 0)
     link = PosixLink(home, Channel(connection))
     await link.greeted()
+    if link.version < 2:  # such a keeper does not send the folder
+        os.chdir(home)
     if command := os.environ.pop(COMMAND_VARIABLE, None):
         link.set_daemon_command(json.loads(command))
     return link
@@ -49,7 +52,7 @@ class PosixLink(KeeperLink):
     def __init__(self, home: str, channel: Channel) -> None:
         super().__init__()
         self._channel = channel
-        self._home = home
+        self._home, self.own_home = home, Path(os.curdir)
         self._processes = Processes()
         self._lock = self._listener = -1
         self._starting = 0
@@ -125,7 +128,7 @@ class PosixLink(KeeperLink):
         check()
 
     def _leave_lost_home(self) -> None:
-        """The loop stands still from here on, since the home's files may be another daemon's."""
+        """The loop stands still from here on, since there is nowhere to store anything."""
         ending = self._processes.end(self._processes.keys, GRACE)
         ThreadPoolExecutor().submit(asyncio.run, ending).result()
         self._channel.send({"op": "shut_down"})
@@ -157,6 +160,8 @@ class PosixLink(KeeperLink):
                     message["pid"],
                     message.get("identity", ""),
                 )
+            case "home":
+                os.fchdir(message["descriptor"])
             case "lock":
                 # Neither lock is ever closed, so no new keeper starts while this daemon lives.
                 self._lock = message["descriptor"]

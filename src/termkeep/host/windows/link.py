@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from importlib.util import find_spec
+from pathlib import Path
 
 from termkeep.host.interface import Keeper, Process, Survivor
 from termkeep.host.keeper import wire
@@ -45,6 +46,7 @@ class WindowsLink(KeeperLink):
     def __init__(self, home: str, incoming: int, outgoing: int) -> None:
         super().__init__()
         self._home = home
+        self.own_home = Path(home)  # it cannot be deleted or moved while the keeper has its lock
         self._outgoing = outgoing
         self._keeper = 0
         self._jobs: dict[str, int] = {}
