@@ -278,3 +278,9 @@ def test_a_condition_on_several_terminals_ignores_other_ports(tk):
     release("b")
     reply = tk.wait(["a", "b"], until="BUILD OK")
     assert (reply.terminal, reply.exit_code) == ("b", 2)
+
+
+def test_a_match_at_the_cursor_of_a_full_screen_goes_before_its_question(tk):
+    program = r"printf '\e[?1049h'; read -p 'Name? '; read -sp 'Password: '"
+    tk.run("main", program)
+    assert tk.send("main", "Ada", until="Password", timeout=LONG).why == "match"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from termkeep.core.frames import Frame, Piece, pieces_of
 from termkeep.core.patterns import Pattern
 from termkeep.core.ranges import Range, within, without
-from termkeep.daemon import timing
+from termkeep.daemon.reply.redraw import Redraw
 from termkeep.daemon.terminal.terminal import Terminal
 from termkeep.store.transcript import Matcher
 
@@ -31,17 +31,18 @@ class Until:
     ) -> None:
         """`seen` is what the caller knows of a full screen."""
         self.due = math.inf  # when to look again if nothing happens
+        self.undecided = False  # the output so far may turn out to hold a match
         self._terminal, self._pattern, self._ranges = terminal, pattern, ranges
         self._matcher = Matcher(terminal.log, pattern, terminal.record.launch_offset)
         self._before = Frame(seen)
-        self._before_time = terminal.clock.now()
+        self._redraw = Redraw(terminal)
         self._examined = -1  # the log's end at the latest whole frame
         self._reach, self._reach_examined = 0, 0
         self._repaints = False
 
     def found(self, typed: str) -> bool:
         """`typed` may be on the screen as an echo, which is no match."""
-        terminal, self.due = self._terminal, math.inf
+        terminal, self.due, self.undecided = self._terminal, math.inf, False
         ranges = within(self._ranges(), terminal.record.launch_offset, 2**63)
         if ranges and not (self._repaints or terminal.full_screen):
             self._look_for_repaint(ranges[-1][0])
@@ -49,7 +50,7 @@ class Until:
             if self._matcher.advance(without(ranges, terminal.output.echoes.spans())) is not None:
                 return True
             if self._matcher.behind:
-                self.due = 0
+                self.due, self.undecided = 0, True
                 return False
         return (terminal.full_screen or self._repaints) and self._on_screen(typed)
 
@@ -57,24 +58,19 @@ class Until:
         terminal = self._terminal
         if terminal.log.end == self._examined:
             return False
-        screen, now = terminal.output.screen, terminal.clock.now()
+        screen = terminal.output.screen
         text = screen.text()
         frame = Frame(pieces := pieces_of(text))
         if typed and self._pattern.search(typed) is not None:
             text = "\n".join(row.replace(typed, " " * len(typed), 1) for row in text.split("\n"))
         matched = list(frame.matched(self._pattern, text))
-        # Halfway through a repaint, old text may be missing or be there twice.
-        drawn_at = min(
-            terminal.output.last_time + timing.REDRAW_PAUSE, self._before_time + timing.REDRAW
-        )
-        if screen.synchronizing:
-            drawn_at = self._before_time + timing.SYNCHRONIZED_REDRAW
-        if now < drawn_at and terminal.live and not terminal.at_prompt:
-            self.due = drawn_at
-            return not all(map(self._before.has, matched))
+        if drawn_at := self._redraw.pending():
+            self.due, self.undecided = drawn_at, bool(matched)
+            torn = _line_at(text, screen.cursor[0])  # part new and part old, so like nothing before
+            return any(piece.row != torn and not self._before.has(piece) for piece in matched)
         if any(frame.is_new(piece, self._before) for piece in matched):
             return True
-        self._before, self._before_time = self._before.followed_by(pieces), now
+        self._before = self._before.followed_by(pieces)
         self._examined = terminal.log.end
         return False
 
@@ -93,6 +89,11 @@ class Until:
             lines = text.split("\n")[-terminal.record.rows :]
             if self._pattern.search("\n".join(lines[-reach - 1 :])) is not None:
                 self._repaints, self._before = True, Frame(pieces_of("\n".join(lines)))
+
+
+def _line_at(text: str, row: int) -> int:
+    """The last row with text up to this one, since a wrapped line is all on its first row."""
+    return "\n".join(text.split("\n")[: row + 1]).rstrip("\n").count("\n")
 
 
 def _reach_of(output: bytes) -> int:

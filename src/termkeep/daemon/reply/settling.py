@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from termkeep.core.frames import Frame, Piece, pieces_of
 from termkeep.core.ranges import Range, length, without
+from termkeep.daemon.reply.redraw import Redraw
 from termkeep.daemon.terminal.terminal import Terminal
 
 _MORE_THAN_A_PROMPT = 16 * 1024
@@ -20,16 +21,21 @@ class Reaction:
         self, terminal: Terminal, ranges: Callable[[], list[Range]], seen: list[Piece]
     ) -> None:
         """`seen` is what the caller knows of a full screen."""
+        self.due = math.inf  # when to look again if nothing happens
         self._terminal, self._ranges = terminal, ranges
+        self._redraw = Redraw(terminal)
         self._seen, self._shown = Frame(seen), seen
         self._begun = self._only_echo = False
         self._examined, self._inputs = -1, terminal.record.inputs
         self._changed_at = math.inf
 
     def last_change(self, typed: str) -> float:
-        """When the reaction last went on, or infinity if none has begun."""
-        terminal = self._terminal
+        """When the reaction last went on, or infinity if none has begun or it may be going on."""
+        terminal, self.due = self._terminal, math.inf
         if terminal.log.end != self._examined:
+            if terminal.full_screen and (drawn_at := self._redraw.pending()):
+                self.due = drawn_at
+                return math.inf
             self._examined = terminal.log.end
             if terminal.full_screen:
                 self._follow_screen(typed)

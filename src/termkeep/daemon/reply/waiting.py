@@ -67,7 +67,7 @@ class Watch:
             if self._until.found(self.typed):
                 return "match"
             self.due = self._until.due
-            if not self.due:  # the pattern may be in what it has yet to search
+            if self._until.undecided:
                 return None
         if why := self.ended():
             return why
@@ -146,7 +146,9 @@ class Watch:
     def _has_settled(self) -> Why | None:
         if self.conditions.settle is None:
             return None
-        return self._quiet_at(self._reaction.last_change(self.typed) + self.conditions.settle)
+        last_change = self._reaction.last_change(self.typed)
+        self.due = min(self.due, self._reaction.due)
+        return self._quiet_at(last_change + self.conditions.settle)
 
     def _quiet_at(self, time: float) -> Why | None:
         self.due = min(self.due, time)
