@@ -68,7 +68,7 @@ class ShellMachine:
         self.payload = b""  # typed when the shell asks for it
         # Keys may be a password, so they are not part of the state that is stored.
         self.typed_ahead = b""  # those for the next prompt, unless a command reads them first
-        self._line_keys = b""  # those of the line that is being typed at a prompt
+        self.line_keys = b""  # those of the line that is being typed at a prompt
         # A command, the code that its shell will wrongly give it, and the right one.
         self._miscoded: tuple[Command | None, int, int] = None, 0, 0
         self._mask = mask
@@ -181,13 +181,13 @@ class ShellMachine:
         if event.who is None:
             return
         shell.disturbed, shell.typist = True, event.who
-        self._line_keys = (self._line_keys + keys)[-MAX_ECHO:]
+        self.line_keys = (self.line_keys + keys)[-MAX_ECHO:]
         if shell.phase not in READING:
             if shell.dialect and keys != b"\x03":
                 self.typed_ahead = (self.typed_ahead + keys)[-MAX_ECHO:]
             return
         if shell.typed_from is None:
-            shell.typed_from, self._line_keys = event.offset, keys[-MAX_ECHO:]
+            shell.typed_from, self.line_keys = event.offset, keys[-MAX_ECHO:]
         yield HideLine(event.offset, shell.typed_from)  # a slow editor may have echoed late
         pasted = keys.startswith(b"\x1b[200~") and keys.endswith(b"\x1b[201~")
         if not pasted and (enter := _ENTER.search(keys)):
@@ -314,7 +314,7 @@ class ShellMachine:
         shell = self.current
         if shell.typed_from is not None:
             entered_at = shell.entered_at if ended else None
-            keys = self._line_keys
+            keys = self.line_keys
             # Only a paste or an edit draws newlines of its own. It may have recalled the text.
             echo = b"" if _PLAIN_LINE.fullmatch(keys) else keys + b"\n" + to_bytes(text)
             yield m.ShowBackgroundAmidTyping(shell.typed_from, stop, entered_at, echo)

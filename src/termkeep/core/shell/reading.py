@@ -17,27 +17,31 @@ READING = ("ready", "continuing")  # the phases in which a shell waits for a lin
 _UNSEEN, _REDRAWN = "(typed ahead)", "(edited)"
 
 
-def read_mark(mark: Mark, shell: Shell | None, read: Read, ahead: bytes) -> Marked:
-    """`shell` is the one that printed the mark, if it is still known. `ahead` was typed ahead."""
+def read_mark(mark: Mark, shell: Shell | None, read: Read, keys: bytes, ahead: bytes) -> Marked:
+    """`shell` is the one that printed the mark, if it is still known.
+
+    `keys` were typed on its present line, and `ahead` for a later one.
+    """
     marked, at = Marked(mark), mark.start
     if shell and mark.kind == "start" and not (shell.command or mark.text):
-        mark.text = _text_of(shell, at, read)
+        mark.text = _text_of(shell, at, read, keys)
     elif shell and mark.kind == "end":
         # These shells have the end mark in their prompt, so a redraw prints it too.
         if shell.by_echo and shell.typed_from is not None:
             marked.redrawn = b"\n" not in read(max(shell.typed_from, at - MAX_ECHO), at)
-        marked.line = entered_line(shell, at, read, ahead) or unseen_line(shell, ahead)
+        marked.line = entered_line(shell, at, read, keys, ahead) or unseen_line(shell, ahead)
         # PowerShell asks where the cursor is and ends a partial line, before any hook runs.
         if shell.dialect == "pwsh" and read(max(at - 6, 0), at) == b"\x1b[6n\r\n":
             marked.trailer = 2
     return marked
 
 
-def entered_line(shell: Shell, end: int, read: Read, ahead: bytes) -> Echoed | None:
+def entered_line(shell: Shell, end: int, read: Read, keys: bytes, ahead: bytes) -> Echoed | None:
     """The line at which Enter was pressed, or one typed ahead, if its echo is complete by `end`."""
     if shell.phase == "entered":
-        return _echoed(shell, shell.entered_at, end, read)
-    if (due := _lines_due(shell, ahead)) and (line := _echoed(shell, shell.ready_at, end, read)):
+        return _echoed(shell, shell.entered_at, end, read, keys)
+    due = _lines_due(shell, ahead)
+    if due and (line := _echoed(shell, shell.ready_at, end, read, keys)):
         return line if squeeze(line.text) in due else None  # else a background job printed it
     return None
 
@@ -59,15 +63,15 @@ def _lines_due(shell: Shell, ahead: bytes) -> set[str]:
     return set(map(squeeze, lines)) - {""}
 
 
-def _echoed(shell: Shell, start: int, end: int, read: Read) -> Echoed | None:
+def _echoed(shell: Shell, start: int, end: int, read: Read, keys: bytes) -> Echoed | None:
     stop = start + read(start, min(end, start + MAX_ECHO)).find(b"\n") + 1
-    return Echoed(stop, _text_of(shell, stop, read)) if stop > start else None
+    return Echoed(stop, _text_of(shell, stop, read, keys)) if stop > start else None
 
 
-def _text_of(shell: Shell, stop: int, read: Read) -> str:
+def _text_of(shell: Shell, stop: int, read: Read, keys: bytes) -> str:
     """An editor may draw its prompt again and leave the line standing, which is no empty one."""
     redrawn = shell.typed_from is not None and shell.typed_from < shell.ready_at
-    return echo_of(shell, stop, read) or (_REDRAWN if redrawn else "")
+    return echo_of(shell, stop, read) or (_REDRAWN if redrawn and not keys.isspace() else "")
 
 
 def echo_of(shell: Shell, stop: int, read: Read) -> str:

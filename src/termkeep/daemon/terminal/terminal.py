@@ -338,8 +338,8 @@ class Terminal:
         if self.live:
             self.follow_marks(marks)
             # In a shell that does not mark typed commands, the end of the echo starts one.
-            shell, ahead = self.shell, self.machine.typed_ahead
-            if shell.by_echo and (line := entered_line(shell, self.log.end, self.log.read, ahead)):
+            shell, typed = self.shell, (self.machine.line_keys, self.machine.typed_ahead)
+            if shell.by_echo and (line := entered_line(shell, self.log.end, self.log.read, *typed)):
                 self.step(line)
 
     def follow_marks(self, marks: list[Mark | ScreenSwitch]) -> None:
@@ -348,7 +348,8 @@ class Terminal:
                 self.output.echoes.forget()
                 shell = self.machine.find(mark.shell)
                 command = shell.command if shell else None
-                self.step(read_mark(mark, shell, self.log.read, self.machine.typed_ahead))
+                typed = self.machine.line_keys, self.machine.typed_ahead
+                self.step(read_mark(mark, shell, self.log.read, *typed))
                 if shell and self.pty and mark.end == self.log.end:
                     self.intake.undo_modes(mark, command, shell.dialect)
             else:
