@@ -29,6 +29,7 @@ def test_a_pipelines_codes_last_to_the_next_command(shell):
     for command, shown in [
         ("false | true", "0 1 0"),
         ("true | sh -c 'exit 3' # note", "3 0 3"),
+        ("sh -c 'exit 3' | sh -c 'exit 130'", "130 3 130"),
         ("! true | true", "1 0 0"),
         ("false", "1 1"),
     ]:
@@ -100,6 +101,37 @@ def test_an_interrupt_is_130(shell, option):
     for command in ("sleep 100", "while :; do :; done", "read line"):
         shell.run(f"echo up; {command}", until="up\n")
         assert shell.tk.interrupt("main").exit_code == 130, command
+
+
+@each(ZSH)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "x=$(echo up >&2; sleep 100)",
+        "f() { echo up; while :; do :; done; }; for i in 1 2; do f; done",
+        "while :; do echo up; read line; done",
+    ],
+)
+def test_zsh_drops_the_whole_line_at_an_interrupt_and_says_130(shell, command):
+    shell.run(f"{command}; touch x", until="up\n")
+    assert shell.tk.interrupt("main").exit_code == 130
+    assert shell("ls") == ("", 0)
+
+
+@each(ZSH)
+def test_an_interrupt_that_the_command_catches_is_not_its_code(shell):
+    catching = "f() { { echo up; read line } always { TRY_BLOCK_INTERRUPT=0 } }"
+    shell.run(f"{catching}; f; echo on", until="up\n")
+    reply = shell.tk.interrupt("main")
+    assert (reply.output, reply.exit_code) == ("on\n", 0)
+
+
+@each(ZSH)
+def test_zsh_outlives_an_interrupt_between_two_rounds_of_a_loop(shell):
+    """Left to itself, it runs nothing more after about one in 300 of these."""
+    for _ in range(500):
+        shell.run("echo up; until false; do :; done", until="up\n")
+        assert shell.tk.interrupt("main").exit_code == 130
 
 
 @each(*BASHES)

@@ -69,8 +69,11 @@ __tk_hide_aliases() {
 }
 
 # Only a pipeline can set pipestatus. Its status is then turned into the last command's.
+# It is made of programs, as zsh takes a function's code above 128 for a signal to pass on.
 __tk_recall() {
-    local pipeline="__tk_return ${(j: | __tk_return :)${(s: :)__tk_codes:-$__tk_ended_with}} \"\$__tk_word\""
+    local -a codes=(${(s: :)__tk_codes:-$__tk_ended_with})
+    codes=("/bin/sh -c 'exit "${^codes}"'")
+    local pipeline="${(j: | :)codes} \"\$__tk_word\""
     (( __tk_ended_with )) && pipeline+=" && ! $pipeline" || pipeline+=" || ! $pipeline"
     __tk_code="$pipeline;$__tk_code"
 }
@@ -134,6 +137,13 @@ typeset -g __tk_guard='for __tk_x in ${${__tk_error::=$?}:+} ${${__tk_kept::=${(
     { if __tk_fails $__tk_error; then \builtin unsetopt errexit; : ${__tk_unset?}; fi; } 2>/dev/null
     for __tk_x in ${${(As: :)pipestatus::=$__tk_kept}:+}; do; done'
 
+# Left to itself, zsh ends at Ctrl-C under `set -e`, and gives an interrupted loop code 0. It also
+# notes how many loops to leave, as `return` does. If Ctrl-C comes between two rounds, one is left
+# over, and the shell never runs anything again. So `break` sets that count to our one loop.
+typeset -g __tk_interrupt='{ __tk_interrupted=${(j: :)pipestatus[@]}; __tk_suspend; repeat 1; do
+    { \builtin return 130; } always { TRY_BLOCK_INTERRUPT=1; \builtin break; }
+done; } 2>/dev/null'
+
 __tk_fails() {
     [[ $ZSH_SUBSHELL == 0 && ( -o errexit || -n $__tk_failed ) ]] || return
     __tk_failed=${__tk_failed:-$1}
@@ -143,6 +153,7 @@ __tk_end() {
     emulate -L zsh -o extended_glob -o no_xtrace
     local REPLY MATCH MBEGIN MEND
     [[ -z $__tk_failed ]] || { set -- $__tk_failed; __tk_options+=' errexit'; }
+    [[ -z $__tk_interrupted ]] || { set -- 130; __tk_codes=${(M)__tk_interrupted:#*130}; }
     __tk_ended=1 __tk_failed= __tk_ended_with=$1
     typeset -g +x __tk_{last,word,codes,error,kept}
     [[ -z $__tk_undo ]] || builtin eval $__tk_undo
@@ -164,6 +175,7 @@ __tk_finish() {
     # After Ctrl-Z, a forked copy of the shell is left to run the rest.
     [[ $ZSH_SUBSHELL == 0 ]] || return $1
     __tk_suspend
+    (( TRY_BLOCK_INTERRUPT > 0 )) || __tk_interrupted=  # the command may have caught it
     [[ -n $__tk_direct && -p /dev/fd/1 ]] || __tk_end $1
     __tk_take_over
     builtin unalias __tk_run_as_if_typed_in
@@ -239,6 +251,7 @@ __tk_unwrap() {
 }
 
 __tk_before_command() { {
+    __tk_interrupted=
     __tk_unwrap
     [[ -z $__tk_parsed_it ]] || { builtin eval "$__tk_parsed_it"; __tk_parsed_it=; }
     case $__tk_wanted in
@@ -329,13 +342,12 @@ __tk_setup() { {
     zle -N __tk_from_file __tk_widget
     zle -N __tk_from_payload __tk_widget
     (( ${+functions[TRAPZERR]} )) || trap "$__tk_guard" ZERR
-    # Left to itself, zsh ends at Ctrl-C under `set -e`, and gives an interrupted loop code 0.
-    if ! __tk_traps_int; then TRAPINT() { { __tk_suspend; return 130; } 2>/dev/null; }; fi
+    __tk_traps_int || trap "$__tk_interrupt" INT
     __tk_after_prompt
 } 2>/dev/null; }
 
 typeset -g __tk_{options,open,ended,failed,back,drawing,wanted,partial,last,code,ps1,hooks,hooked,direct}=
-typeset -g __tk_{parsed_it,undo,word,codes,error,kept}= __tk_ended_with=0
+typeset -g __tk_{parsed_it,interrupted,undo,word,codes,error,kept}= __tk_ended_with=0
 typeset -g __tk_prompt=$'%{\e]133;prompt;tk='$__tk_id$'\a%}'
 typeset -g __tk_ready=$'%{\e]133;ready;tk='$__tk_id$'\a%}'
 # This runs just before the next prompt, whatever start-up files do to the hook arrays.
