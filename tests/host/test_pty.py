@@ -97,8 +97,10 @@ def test_a_failed_start_names_its_cause_and_leaves_nothing(rig, fields, named):
 
 
 def test_a_cancelled_start_is_ended(rig):
-    rig.call("abandon_spawn", "t", launch("sleep 600"))
-    assert rig.call("exit", "t")[0] in (129, 137)  # the hang-up or the kill, whichever is first
+    """By a kill, since a hang-up can be missed. Each round races the program's first moments."""
+    for key in map(str, range(100)):
+        rig.call("abandon_spawn", key, launch("sleep 600"))
+        assert rig.call("exit", key)[0] == 137
     eventually(lambda: not rig.call("status")["ptys"])
 
 

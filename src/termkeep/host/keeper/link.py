@@ -111,7 +111,8 @@ class KeeperLink(ABC):
                     f"Cannot start {launch.argv[0]!r}: the keeper has gone.", "Try again."
                 ) from None
             except asyncio.CancelledError:
-                self._discard(key)
+                if key in self.ptys:  # or else it is discarded when the reply comes
+                    self._discard(key)
                 raise
         if "failed" in reply:
             raise _spawn_failed(launch, reply["failed"], reply["errno"])
@@ -169,6 +170,9 @@ class KeeperLink(ABC):
                 reply = self._replies.get(message["id"])
                 if reply and not reply.done():
                     reply.set_result(message)
+                elif "launch" in message:
+                    # Its caller has given up. Only now are its processes sure to be found.
+                    self._discard(message["launch"]["key"])
             case "exit":
                 if self._on_exit:
                     # Queued behind the wake-up of `spawn`, whose caller so has its Pty first.
