@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 _SIZE = 16
-_SLOTS = 256  # the first is for the read under way, the others for output that is held back
+_BYTES = 256 * _SIZE
+_HELD = range(_SIZE, _BYTES, _SIZE)  # slots for held-back output; the first is for a read
 _NONE = bytes(_SIZE)
+_UNKNOWN = "?"  # the label that a new file starts with
 
 
 class PendingRead:
@@ -18,29 +20,38 @@ class PendingRead:
     """
 
     def __init__(self, path: Path) -> None:
-        self.interrupted: set[str] | None = None
-        self._map = mmap.mmap(-1, _SIZE * _SLOTS)
-        self._holding: dict[bytes, int] = {}
-        self._free = list(range(_SIZE, _SIZE * _SLOTS, _SIZE))
+        self._map = mmap.mmap(-1, _BYTES)
+        found = self.label(_UNKNOWN)
         with (
             suppress(OSError, ValueError),
             open(os.open(path, os.O_CREAT | os.O_RDWR, 0o600), "r+b", buffering=0) as file,
         ):
-            found = file.read(len(self._map))
-            if len(found) in (_SIZE, len(self._map)):  # 0.1.0 had only the first slot
-                self.interrupted = set(found.decode(errors="replace").replace("\0", " ").split())
-            if len(found) < len(self._map):
+            stored = file.read(_BYTES)
+            if len(stored) in (_SIZE, _BYTES):  # 0.1.0 had only the first slot
+                found = stored
+            if len(stored) < _BYTES:
                 # Written and not only truncated: on a full disk, touching a hole is fatal.
-                file.write(bytes(len(self._map) - len(found)))
-            self._map = mmap.mmap(file.fileno(), len(self._map))
+                file.truncate(file.seek(0))
+                file.write(found.ljust(_BYTES, b"\0"))
+            self._map = mmap.mmap(file.fileno(), _BYTES)
+        labels = set(found.decode(errors="replace").replace("\0", " ").split())
+        self.interrupted = None if _UNKNOWN in labels else labels
+        self._holding: dict[bytes, int] = {}
+        self._free = [at for at in _HELD if not self._map[at]]
+        if self._map[0] and self._free:  # or our first read would write over it
+            at = self._free.pop()
+            self._map[at : at + _SIZE] = self._map[:_SIZE]
+            self.end()
 
     @staticmethod
     def label(terminal: str) -> bytes:
         return terminal.encode().ljust(_SIZE, b"\0")
 
-    def clear(self) -> None:
-        """Only once the gaps are on record, since this daemon may crash too."""
-        self._map[:] = bytes(len(self._map))
+    def forget_interrupted(self) -> None:
+        """Only once the gaps are on record. Until then the next daemon is told what we were."""
+        self._free = [at for at in _HELD if at not in self._holding.values()]
+        for at in 0, *self._free:
+            self._map[at : at + _SIZE] = _NONE
 
     def begin(self, label: bytes) -> None:
         self._map[:_SIZE] = label

@@ -37,7 +37,7 @@ def recover(
     for pty in ptys.values():
         pty.close()
     storage.flush()
-    storage.pending_read.clear()
+    storage.pending_read.forget_interrupted()
     for id in registry.terminals:
         storage.launch_is_recorded(id)
 
