@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -105,6 +106,19 @@ def test_an_exec_in_flight_is_resumed_and_runs_once(tk, end_daemon):
         Path("go").write_text("b\n")
     assert (running.result().output, running.result().exit_code) == ("a\nb\n", 3)
     assert Path("ran").read_text() == "a\n"
+
+
+def test_a_resent_call_is_as_old_as_it_is(tk):
+    """If it were taken for newer than a lost database, it would be run a second time."""
+    os.mkfifo("go")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(tk.another("other").run, "main", "cat go")
+        with open("go", "w"):
+            began = time.monotonic()
+            kill(tk)
+            tk.status()
+            least = time.monotonic() - began
+    assert running.result().seconds >= least
 
 
 def test_a_restart_in_a_flood_loses_no_byte(tk):

@@ -66,6 +66,7 @@ class Local:
             "env": {name: value for name, value in os.environ.items() if name != "TERMKEEP_TOKEN"},
             "umask": umask,
             "limits": limits,
+            "written": time.time(),
         }
 
     def check_start(self, dialled: float) -> None:

@@ -76,6 +76,7 @@ class SocketServer:
             # Nothing that describes the caller's machine is used here.
             hello.remote, hello.daemon_argv, hello.origin = True, None, None
             hello.cwd, hello.env, hello.umask, hello.limits = None, None, None, {}
+            hello.written = None
         if hello.daemon_argv and self._installation.make_way(hello.version, hello.daemon_argv):
             return
         with services.clients.connection(hello.reader):

@@ -47,6 +47,7 @@ class Hello(Context, kw_only=True):
     # On reconnecting: its lease, and the age in seconds of each request that it will send again.
     lease: str | None = None
     resent: dict[str, Annotated[float, Meta(ge=0)]] = {}
+    written: float | None = None  # by this machine's clock; it may wait while a daemon starts
 
 
 class Control(Struct):
@@ -75,6 +76,8 @@ class Session:
         self.answering: dict[str, asyncio.Task[None]] = {}  # by request, for a client to cancel
         self.tunnels: dict[str, asyncio.Queue[wire.Frame]] = {}  # what is sent in, by request
         self._reader = reader
+        waited = services.clock.wall() - hello.written if hello.written else 0
+        self._greeted = services.clock.now() - max(waited, 0)  # the ages count back from here
 
     async def welcome(self) -> None:
         lease = self.link.lease.token if self.link else None
@@ -110,7 +113,8 @@ class Session:
         call = Call(self.services, self.caller, request)
         call.through = self.link.answer if self.link else None
         if (age := self.hello.resent.pop(request, None)) is not None:
-            call.started -= age  # so that it keeps its deadline
+            # It keeps its deadline, and is not taken for newer than a record that was lost.
+            call.started = self._greeted - age
             call.orphaned = not self.link or request in self.link.lease.orphans
         return call
 
