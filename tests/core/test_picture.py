@@ -93,6 +93,11 @@ def test_bounds(width, height):
     assert 0.85 < filled <= 1
 
 
+@pytest.mark.parametrize(("cols", "rows", "size"), [(1000, 2, (16, 1)), (2, 500, (1, 16))])
+def test_a_thin_screen_keeps_a_pixel_across(cols, rows, size):
+    assert picture("x", cols, rows, 16, 16).size == size
+
+
 def test_the_largest_screen_makes_a_bounded_image():
     image = picture("┼x", 1000, 500, 10**6, 10**6)
     assert image.width * image.height < 17_000_000

@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from termkeep.core.picture.glyphs import Glyphs, join_emoji
+from termkeep.core.picture.scaling import shrink
 from termkeep.core.screen.grid import Cells, Rgb, Row, Style, Theme
 
 # A cell's width in pixels: as a rule, and the least at which glyphs are worth drawing directly.
@@ -36,9 +37,8 @@ def draw_png(
         if cells.cursor and cells.cursor[0] == number:
             row = _with_cursor(row, cells.cursor[1])
         painter.paint(row, cell_width + number * cell_height)
-    image.thumbnail(bounds, Image.Resampling.LANCZOS)
     out = BytesIO()
-    image.save(out, "PNG")
+    shrink(image, *bounds).save(out, "PNG")
     return out.getvalue()
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, features
 from PIL.ImageFont import FreeTypeFont
 
+from termkeep.core.picture.scaling import shrink
 from termkeep.core.picture.shapes import draw_shape
 from termkeep.core.screen.grid import Row
 
@@ -94,7 +95,7 @@ class Glyphs:
         ImageDraw.Draw(large).text((0, 0), grapheme, "white", font, embedded_color=True)
         large = large.crop(large.getbbox())
         image = Image.new("RGBA", (columns * self.width, self.height))
-        large.thumbnail((max(1, image.width - 1), max(1, image.height - 2)))
+        large = shrink(large, image.width - 1, image.height - 2)
         image.paste(large, ((image.width - large.width) // 2, (image.height - large.height) // 2))
         return Glyph(image)
 
