@@ -170,6 +170,7 @@ def test_fifty_kills_under_traffic(tk):
         daemon = psutil.Process(tk.status()["pid"])
         tk.another("clock").wait(["counter"], timeout=chance.uniform(0, 0.15), max_bytes=1)
         daemon.kill()
+        assert wait_gone([daemon])
     done.set()
     for thread in threads:
         thread.join()
