@@ -1,11 +1,14 @@
 """The home's file system is full."""
 
 import os
+import shutil
 from pathlib import Path
 
 import psutil
 import pytest
 from support.harness import is_alive
+
+from termkeep.shells import last_status
 
 
 def restart(tk):
@@ -46,6 +49,18 @@ def test_terminals_and_history_outlast_a_restart(tk, disk, end_daemon):
         ("echo $X", "python", 0),
         ("echo after", "python", 0),
     ]
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "dash"])
+def test_a_shell_has_room_for_the_status_that_outlasts_a_crash(tk, disk, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    folder = tk.home / "terminals" / tk.start("main", shell=shell).id / "shell"
+    assert last_status(folder) is None
+    disk.fill()
+    for number, code in (1, 3), (2, 4):
+        assert tk.run("main", f"sh -c 'exit {code}'").exit_code == code
+        assert last_status(folder) == (number, code, str(tk.project))
 
 
 def test_the_first_daemon_starts_on_a_full_disk(tk, disk):

@@ -143,13 +143,18 @@ class Dialect(ABC):
         renew(path, code)
         # Made by the shell, they would get the user's umask and not ours.
         renew(path.with_name("request"))
-        renew(path.with_name("status"))
+        renew_status(path.parent)
 
 
 def renew(path: Path, text: str = "") -> None:
     """A new file, because some file systems flush to disk when an old one is emptied."""
     path.unlink(missing_ok=True)
     path.write_bytes(to_bytes(text))
+
+
+def renew_status(folder: Path) -> None:
+    """A blank line takes a block of the disk now, so that the hooks have room on a full one."""
+    renew(folder / "status", "\n")
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from termkeep.shells.dialect import Delivery, Dialect, Place, Submission, renew
+from termkeep.shells.dialect import Delivery, Dialect, Place, Submission, renew_status
 from termkeep.shells.multiplexers import block
 from termkeep.shells.payload import ERASE, in_lines, read_lines
 from termkeep.shells.syntax import facts
@@ -31,7 +31,7 @@ class Fish(Dialect):
 
     def submit(self, submission: Submission, folder: Path | None) -> Delivery:
         if folder:
-            renew(folder / "status")  # fish can append to it, but not overwrite it
+            renew_status(folder)  # fish can append to it, but not overwrite it
         return super().submit(submission, folder)
 
     def assign(self, **values: str) -> str:
