@@ -67,7 +67,8 @@ def test_what_ended_while_the_daemon_was_away_has_its_code(tk):
     assert [(one.output, one.exit_code) for one in ended] == [("from a\n", 3), ("from b\n", 4)]
 
 
-def test_an_end_mark_lost_in_the_crash_costs_neither_the_code_nor_the_shell(tk):
+@pytest.mark.parametrize(("status_file", "code"), [("kept", 3), ("lost", None)])
+def test_a_command_ends_though_its_end_mark_was_lost_in_the_crash(tk, status_file, code):
     os.mkfifo("go")
     started = tk.run("main", "echo began; cat go; (exit 3)", until="began\n")
     restart(tk)
@@ -88,10 +89,12 @@ def test_an_end_mark_lost_in_the_crash_costs_neither_the_code_nor_the_shell(tk):
     with sqlite3.connect(tk.home / "termkeep.db") as now, sqlite3.connect(saved / "db") as copy:
         copy.backup(now)
     (tk.home / "flight").write_bytes(PendingRead.label(started.id))
+    if status_file == "lost":
+        (log.parent / "shell" / "status").unlink()
     keeper.resume()
 
     reply = tk.wait(["main"])
-    assert (reply.why, reply.exit_code, reply.gaps) == ("done", 3, [started.offset])
+    assert (reply.why, reply.exit_code, reply.gaps) == ("done", code, [started.offset])
     assert tk.run("main", "echo alive").output == "alive\n"
 
 

@@ -44,7 +44,8 @@ def _look(terminal: Terminal, at_prompt: bool) -> Asking | None:
     phase, quiet = terminal.shell.phase, terminal.quiet
     answered = terminal.log.end > terminal.input_offset
     least = max(_GRACE.get(phase, 0), terminal.pace.patience, 0 if answered else timing.REACTION)
-    if terminal.machine.mode == "recovering" and phase in _GRACE:
+    # After a crash, a shell that seems to be running a command may be back at its prompt.
+    if terminal.machine.mode == "recovering" and (phase in _GRACE or phase == "running"):
         return None
     if quiet < least or (phase == "ready" and not at_prompt):
         return None
