@@ -50,5 +50,6 @@ def measure(random):
         yield from rows("MCP `run` of `echo hi`", echo, best=1 / 3, cleat=1 / 2, rounds=35)
         yield from rows("MCP `run` that prints 50 KB", cat, lines, rounds=3)
         for agent in agents.values():
-            agent.launch("python3 -q", ">>>")
+            # That looks at the screen. After so much output, libtmux-mcp's stream can miss a line.
+            agent.open_editor("python3 -q", ">>>")
         yield from rows("REPL round trip over MCP", multiply, random, best=1 / 10, cleat=1 / 40)
