@@ -1,12 +1,12 @@
 """The home's file system is full."""
 
 import os
-import shutil
 from pathlib import Path
 
 import psutil
 import pytest
 from support.harness import is_alive
+from support.programs import need
 
 from termkeep.shells import last_status
 
@@ -53,8 +53,7 @@ def test_terminals_and_history_outlast_a_restart(tk, disk, end_daemon):
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "dash"])
 def test_a_shell_has_room_for_the_status_that_outlasts_a_crash(tk, disk, shell):
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed")
+    need(shell)
     folder = tk.home / "terminals" / tk.start("main", shell=shell).id / "shell"
     assert last_status(folder) is None
     disk.fill()
